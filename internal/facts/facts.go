@@ -19,6 +19,8 @@ type Machine struct {
 	Addresses  []netip.Addr
 	ProviderID string
 	HostKeys   HostKeys
+	// Joined says that the machine has been a node, whether or not it answers now.
+	Joined bool
 	// Down says why the machine cannot answer, such as "SHUTOFF". It is empty for one that runs.
 	Down string
 }

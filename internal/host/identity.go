@@ -1,0 +1,123 @@
+package host
+
+import (
+	"errors"
+	"fmt"
+	"net"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"golang.org/x/crypto/ssh"
+	"golang.org/x/crypto/ssh/agent"
+)
+
+// ErrNoIdentity says that the user has no SSH key at all.
+var ErrNoIdentity = errors.New("no SSH key was found in the agent or in ~/.ssh; make one with ssh-keygen, or set ssh.privateKey")
+
+// Identities are the keys that the user can log in with. There is at least one.
+type Identities struct {
+	Signers []ssh.Signer
+}
+
+// LoadIdentities reads the key in file or, if that is empty, in
+// KUBESTEAD_SSH_KEY. With neither it takes the agent's keys and the usual files.
+func LoadIdentities(file string) (*Identities, error) {
+	if file == "" {
+		file = os.Getenv("KUBESTEAD_SSH_KEY")
+	}
+	if file != "" {
+		signer, err := loadKey(file)
+		if err != nil {
+			return nil, err
+		}
+		return &Identities{[]ssh.Signer{signer}}, nil
+	}
+
+	signers, whyNone := agentSigners(), ErrNoIdentity
+	for _, name := range []string{"id_ed25519", "id_ecdsa", "id_rsa"} {
+		signer, err := loadKey(UserFile(name))
+		switch {
+		case errors.Is(err, os.ErrNotExist):
+		case err != nil:
+			whyNone = err
+		case holder(signers, signer.PublicKey()) == nil:
+			signers = append(signers, signer)
+		}
+	}
+	if len(signers) == 0 {
+		return nil, whyNone
+	}
+	return &Identities{signers}, nil
+}
+
+// UserFile is the path of a file in ~/.ssh.
+func UserFile(name string) string {
+	home, _ := os.UserHomeDir() // without a home, the file is simply not found
+	return filepath.Join(home, ".ssh", name)
+}
+
+// PublicKey is the first key, in authorized_keys form.
+func (i *Identities) PublicKey() string {
+	return strings.TrimSpace(string(ssh.MarshalAuthorizedKey(i.Signers[0].PublicKey())))
+}
+
+// Prefer moves the authorised keys to the front, because sshd gives up after a
+// few wrong ones. It reports whether there are any.
+func (i *Identities) Prefer(authorizedKeys []string) bool {
+	found := false
+	for _, line := range authorizedKeys {
+		key, _, _, _, err := ssh.ParseAuthorizedKey([]byte(line))
+		if err != nil {
+			continue
+		}
+		if at := slices.IndexFunc(i.Signers, signsFor(key)); at >= 0 {
+			signer := i.Signers[at]
+			i.Signers = slices.Insert(slices.Delete(i.Signers, at, at+1), 0, signer)
+			found = true
+		}
+	}
+	return found
+}
+
+func loadKey(file string) (ssh.Signer, error) {
+	pem, err := os.ReadFile(file)
+	if err != nil {
+		return nil, fmt.Errorf("reading the SSH key: %w", err)
+	}
+	signer, err := ssh.ParsePrivateKey(pem)
+	if locked, ok := errors.AsType[*ssh.PassphraseMissingError](err); ok {
+		if locked.PublicKey != nil {
+			if signer := holder(agentSigners(), locked.PublicKey); signer != nil {
+				return signer, nil
+			}
+		}
+		return nil, fmt.Errorf("the SSH key %s has a passphrase: give it to the agent with ssh-add", file)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("%s is not a private SSH key: %w", file, err)
+	}
+	return signer, nil
+}
+
+// agentSigners leaves its connection open, for the signers to use.
+func agentSigners() []ssh.Signer {
+	conn, err := net.Dial("unix", os.Getenv("SSH_AUTH_SOCK"))
+	if err != nil {
+		return nil
+	}
+	signers, _ := agent.NewClient(conn).Signers() // a broken agent is as good as none
+	return signers
+}
+
+func signsFor(key ssh.PublicKey) func(ssh.Signer) bool {
+	return func(s ssh.Signer) bool { return sameKey(s.PublicKey(), key) }
+}
+
+func holder(signers []ssh.Signer, key ssh.PublicKey) ssh.Signer {
+	if at := slices.IndexFunc(signers, signsFor(key)); at >= 0 {
+		return signers[at]
+	}
+	return nil
+}
