@@ -18,8 +18,8 @@ import (
 
 const (
 	manifestPath = "manifest.json"
-	// bundleFormat changes when an older kubestead could no longer use a new bundle.
-	bundleFormat = 1
+	// BundleFormat changes when an older kubestead could no longer use a new bundle.
+	BundleFormat = 1
 )
 
 // manifest is the first member of a bundle.
@@ -85,8 +85,8 @@ func readBundle(file *os.File) (*Bundle, error) {
 	if err := json.NewDecoder(members[manifestPath]).Decode(&m); err != nil {
 		return nil, fmt.Errorf("%s: %w", manifestPath, err)
 	}
-	if m.Format != bundleFormat {
-		return nil, fmt.Errorf("it has format %d, and this release of kubestead reads format %d", m.Format, bundleFormat)
+	if m.Format != BundleFormat {
+		return nil, fmt.Errorf("it has format %d, and this release of kubestead reads format %d", m.Format, BundleFormat)
 	}
 	if _, err := versions.For(m.Components.Kubernetes); err != nil {
 		return nil, err

@@ -36,7 +36,7 @@ func NewWriter(output string, c versions.Components, architectures []string) (*W
 	if err != nil {
 		return nil, fmt.Errorf("cannot write the bundle to %s: %w", output, err)
 	}
-	m := manifest{Format: bundleFormat, Components: c, Architectures: architectures, SHA256: map[string]string{}}
+	m := manifest{Format: BundleFormat, Components: c, Architectures: architectures, SHA256: map[string]string{}}
 	return &Writer{output: output, staging: staging, manifest: m}, nil
 }
 
