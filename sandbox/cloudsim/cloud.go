@@ -27,6 +27,9 @@ const (
 // Region is the only region.
 const Region = "RegionOne"
 
+// serviceProject owns what the operator provides: images, flavors and shared networks. Nobody can log in to it.
+const serviceProject = "5e71ce00000000000000000000000000"
+
 // Cloud is one OpenStack cloud. The URLs in its catalog and links follow each request's host and scheme.
 type Cloud struct {
 	opts     Options
@@ -37,6 +40,10 @@ type Cloud struct {
 	mu       sync.Mutex
 	clock    timeline
 	keystone *keystone
+	glance   *glance
+	neutron  *neutron
+	cinder   *cinder
+	nova     *nova
 }
 
 // New returns a cloud with three projects, which CloudsYAML describes.
@@ -44,7 +51,11 @@ func New(opts Options) *Cloud {
 	c := &Cloud{opts: opts.withDefaults()}
 	c.clock.advance(c.opts.Now())
 	c.keystone = newKeystone(c)
-	c.services = []*service{c.keystone.service()}
+	c.glance, c.neutron, c.cinder, c.nova = newGlance(c), newNeutron(c), newCinder(c), newNova(c)
+	c.services = []*service{c.keystone.service(), c.glance.service(), c.nova.service(), c.neutron.service()}
+	if !opts.NoCinder {
+		c.services = append(c.services, c.cinder.service())
+	}
 	return c
 }
 

@@ -42,7 +42,7 @@ type Latency struct {
 	ServerPower time.Duration
 	// ServerDelete is how long a deleted server lingers.
 	ServerDelete time.Duration
-	// Volume is how long a volume is creating, extending or deleting.
+	// Volume is how long a volume is creating or deleting.
 	Volume time.Duration
 	// Amphora is how long a new amphora balancer is PENDING_CREATE.
 	Amphora time.Duration

@@ -126,6 +126,8 @@ func (o *optional[T]) UnmarshalJSON(data []byte) error {
 	return decodeStrict(data, &o.value)
 }
 
+func given[T any](v T) optional[T] { return optional[T]{true, v} }
+
 func (o optional[T]) assign(to *T) {
 	if o.given {
 		*to = o.value

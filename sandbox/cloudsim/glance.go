@@ -1,0 +1,87 @@
+package cloudsim
+
+import (
+	"net/http"
+	"slices"
+	"strings"
+)
+
+// glance serves a fixed set of public images, which have no content.
+type glance struct {
+	images table[*image]
+}
+
+type image struct {
+	ID              string        `json:"id"`
+	Name            string        `json:"name"`
+	Status          string        `json:"status"`
+	Visibility      string        `json:"visibility"`
+	Owner           string        `json:"owner"`
+	DiskFormat      string        `json:"disk_format"`
+	ContainerFormat string        `json:"container_format"`
+	Size            int           `json:"size"`
+	MinDisk         int           `json:"min_disk"`
+	MinRAM          int           `json:"min_ram"`
+	Protected       bool          `json:"protected"`
+	Hidden          bool          `json:"os_hidden"`
+	Distro          string        `json:"os_distro"`
+	Version         string        `json:"os_version"`
+	Tags            array[string] `json:"tags"`
+	CreatedAt       string        `json:"created_at"`
+	UpdatedAt       string        `json:"updated_at"`
+}
+
+func (i *image) identity() (id, project string) { return i.ID, i.Owner }
+
+func newGlance(c *Cloud) *glance {
+	g, now := &glance{}, c.clock.stamp(zuluSeconds)
+	for _, name := range []string{"debian-12", "debian-12-kube"} {
+		g.images.add(&image{
+			ID: newID(), Name: name, Status: "active", Visibility: "public", Owner: serviceProject, DiskFormat: "raw",
+			ContainerFormat: "bare", Size: 1 << 20, Distro: "debian", Version: "12", CreatedAt: now, UpdatedAt: now,
+		})
+	}
+	return g
+}
+
+func (g *glance) service() *service {
+	s := &service{name: Image, codeName: "glance", catalogType: "image", envelope: func(e *apiError) any {
+		return object{"message": e.message, "code": http.StatusText(e.status), "title": http.StatusText(e.status)}
+	}}
+	s.handlePublic("GET /{$}", func(r *request) (reply, error) {
+		versions := []apiVersion{{ID: "v2.15", Status: "CURRENT", Links: []link{{"self", r.root + "/v2/"}}}}
+		return reply{http.StatusMultipleChoices, object{"versions": versions}}, nil
+	})
+	s.handle("GET /v2/images", g.list)
+	s.handle("GET /v2/images/{id}", func(r *request) (reply, error) {
+		if i, found := g.images.get(r.id()); found {
+			return ok(i)
+		}
+		return reply{}, notFound("No image found with ID %s", r.id())
+	})
+	return s
+}
+
+func (g *glance) list(r *request) (reply, error) {
+	cols := columnsOf[*image]()
+	selected, unknown := cols.selection(r, map[string]filter[*image]{
+		"visibility":    func(i *image, values []string) bool { return values[0] == "all" || values[0] == i.Visibility },
+		"member_status": func(*image, []string) bool { return true },
+	})
+	// Any other parameter asks for a property or a tag, and the images have none.
+	keep := func(i *image) bool { return len(without(slices.Clone(unknown), "sort")) == 0 && selected(i) }
+	rows := g.images.where(everything)
+	slices.Reverse(rows)
+	if err := cols.sort(r, rows); err != nil {
+		return reply{}, err
+	}
+	images, next, err := page(r, rows, keep)
+	if err != nil {
+		return reply{}, err
+	}
+	body := object{"images": array[*image](images), "first": "/v2/images", "schema": "/v2/schemas/images"}
+	if next != "" {
+		body["next"] = strings.TrimPrefix(next, r.root) // Glance's links are relative.
+	}
+	return ok(body)
+}
