@@ -56,13 +56,17 @@ func New(opts Options) *Cloud {
 	if !opts.NoCinder {
 		c.services = append(c.services, c.cinder.service())
 	}
+	if !opts.NoOctavia {
+		c.services = append(c.services, newOctavia(c).service())
+	}
 	return c
 }
 
 // CloudsYAML returns a clouds.yaml for the cloud as served at baseURL. It has these entries:
 //
 //   - sandbox: an ordinary member, with user and project in the Default domain
-//   - sandbox-admin: an administrator, who sees all projects
+//   - sandbox-admin: an administrator, who sees all projects. Calls with its tokens are the operator's: they
+//     meet no latency and no hook, and are not in Calls
 //   - sandbox-other: a member of a second project; the user's domain is "people" and the project's is "tenants"
 func (c *Cloud) CloudsYAML(baseURL string) []byte {
 	out := []byte("clouds:\n")

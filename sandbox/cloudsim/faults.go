@@ -1,6 +1,7 @@
 package cloudsim
 
 import (
+	"maps"
 	"regexp"
 	"slices"
 	"sync"
@@ -65,9 +66,11 @@ func (c *Cloud) Inject(hook Hook) (remove func()) {
 	}
 }
 
-// ExpireTokens makes every token issued so far answer 401.
+// ExpireTokens makes every token issued so far answer 401, but for the operator's.
 func (c *Cloud) ExpireTokens() {
-	c.locked(func() { clear(c.keystone.tokens) })
+	c.locked(func() {
+		maps.DeleteFunc(c.keystone.tokens, func(_ string, t *token) bool { return !t.user.admin })
+	})
 }
 
 // Calls returns the calls so far, in the order that they ended. The latest 50,000 are always kept.

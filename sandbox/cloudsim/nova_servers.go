@@ -103,29 +103,29 @@ var serverStatuses = map[string]string{
 func (s *server) status() string { return cmp.Or(serverStatuses[s.task], serverStatuses[s.state]) }
 
 type serverView struct {
-	ID          string                     `json:"id"`
-	Name        string                     `json:"name"`
-	Status      string                     `json:"status"`
-	ProjectID   string                     `json:"tenant_id"`
-	UserID      string                     `json:"user_id"`
-	Metadata    map[string]string          `json:"metadata"`
-	HostID      string                     `json:"hostId"`
-	Image       any                        `json:"image"`
-	Flavor      any                        `json:"flavor"`
-	Created     string                     `json:"created"`
-	Updated     string                     `json:"updated"`
-	Addresses   map[string][]serverAddress `json:"addresses"`
-	Links       []link                     `json:"links"`
-	Fault       *serverFault               `json:"fault,omitempty"`
-	ConfigDrive string                     `json:"config_drive"`
-	KeyName     nullable                   `json:"key_name"`
-	Groups      []groupName                `json:"security_groups,omitempty"`
-	Zone        string                     `json:"OS-EXT-AZ:availability_zone"`
-	Launched    nullable                   `json:"OS-SRV-USG:launched_at"`
-	Task        nullable                   `json:"OS-EXT-STS:task_state"`
-	State       string                     `json:"OS-EXT-STS:vm_state"`
-	Power       int                        `json:"OS-EXT-STS:power_state"`
-	Volumes     array[attachedVolume]      `json:"os-extended-volumes:volumes_attached"`
+	ID          string                `json:"id"`
+	Name        string                `json:"name"`
+	Status      string                `json:"status"`
+	ProjectID   string                `json:"tenant_id"`
+	UserID      string                `json:"user_id"`
+	Metadata    map[string]string     `json:"metadata"`
+	HostID      string                `json:"hostId"`
+	Image       any                   `json:"image"`
+	Flavor      any                   `json:"flavor"`
+	Created     string                `json:"created"`
+	Updated     string                `json:"updated"`
+	Addresses   serverAddresses       `json:"addresses"`
+	Links       []link                `json:"links"`
+	Fault       *serverFault          `json:"fault,omitempty"`
+	ConfigDrive string                `json:"config_drive"`
+	KeyName     nullable              `json:"key_name"`
+	Groups      []groupName           `json:"security_groups,omitempty"`
+	Zone        string                `json:"OS-EXT-AZ:availability_zone"`
+	Launched    nullable              `json:"OS-SRV-USG:launched_at"`
+	Task        nullable              `json:"OS-EXT-STS:task_state"`
+	State       string                `json:"OS-EXT-STS:vm_state"`
+	Power       int                   `json:"OS-EXT-STS:power_state"`
+	Volumes     array[attachedVolume] `json:"os-extended-volumes:volumes_attached"`
 
 	Locked       *bool          `json:"locked,omitempty"`
 	Description  **string       `json:"description,omitempty"`
@@ -166,11 +166,14 @@ func serverLinks(r *request, s *server) []link {
 func (n *nova) viewServer(r *request, s *server) any {
 	v := &serverView{
 		ID: s.id, Name: s.name, Status: s.status(), ProjectID: s.project, UserID: s.user, Metadata: s.metadata,
-		Image: "", Flavor: idRef{s.flavor.id}, Created: s.created, Updated: s.updated, Addresses: s.addresses(),
+		Image: "", Flavor: idRef{s.flavor.id}, Created: s.created, Updated: s.updated,
 		Links: serverLinks(r, s), Zone: s.zone, Launched: nullable(s.launched), Task: nullable(s.task), State: s.state,
 		Power: powerStates[s.state], Volumes: s.volumes,
 		Locked: since(r, 9, false), Description: since(r, 19, s.description), Tags: since(r, 26, array[string](s.tags)),
 		Hostname: since(r, 90, s.hostname),
+	}
+	if s.state != "building" {
+		v.Addresses = s.ports
 	}
 	if s.imageID != "" {
 		v.Image = idRef{s.imageID}
@@ -209,14 +212,17 @@ func (n *nova) viewServer(r *request, s *server) any {
 	return v
 }
 
-// addresses are by the name of the network. Nova shows none while it builds.
-func (s *server) addresses() map[string][]serverAddress {
+// serverAddresses are written by the name of the network, in the order of the server's interfaces.
+type serverAddresses []*port
+
+func (ports serverAddresses) MarshalJSON() ([]byte, error) {
+	var names []string
 	byNetwork := map[string][]serverAddress{}
-	if s.state == "building" {
-		return byNetwork
-	}
-	for _, p := range s.ports {
+	for _, p := range ports {
 		name := p.network.Name
+		if !slices.Contains(names, name) {
+			names = append(names, name)
+		}
 		for _, ip := range p.FixedIPs {
 			byNetwork[name] = append(byNetwork[name], serverAddress{ipVersion(ip.Address), ip.Address.String(), "fixed", p.MAC})
 		}
@@ -224,5 +230,6 @@ func (s *server) addresses() map[string][]serverAddress {
 			byNetwork[name] = append(byNetwork[name], serverAddress{4, f.Address, "floating", p.MAC})
 		}
 	}
-	return byNetwork
+	members := mapped(names, func(name string) string { return fmt.Sprintf("%s:%s", encode(name), encode(byNetwork[name])) })
+	return []byte("{" + strings.Join(members, ",") + "}"), nil
 }

@@ -58,7 +58,12 @@ const maxBodyBytes = 1 << 20
 
 func (c *Cloud) serve(w http.ResponseWriter, hr *http.Request, s *service, path string) {
 	call := Call{Method: hr.Method, Service: s.name, Path: path, Query: hr.URL.RawQuery}
-	defer func() { c.calls.add(call) }()
+	var fault Fault
+	var latency time.Duration
+	if !c.isOperator(hr) {
+		fault, latency = c.faults.decide(call), c.opts.Latency.of(call)
+		defer func() { c.calls.add(call) }()
+	}
 	body, err := io.ReadAll(http.MaxBytesReader(w, hr.Body, maxBodyBytes))
 	if err != nil {
 		call.Status = http.StatusRequestEntityTooLarge
@@ -68,12 +73,11 @@ func (c *Cloud) serve(w http.ResponseWriter, hr *http.Request, s *service, path 
 	r := newRequest(hr, s, path, body, w.Header())
 	r.pageSize = c.opts.PageSize
 
-	fault := c.faults.decide(call)
 	var status int
 	var answer []byte
 	if !fault.strikes() || fault.AfterEffect {
 		// A real cloud finishes a call whose client has left, so this wait cannot be cancelled.
-		time.Sleep(c.opts.Latency.of(call))
+		time.Sleep(latency)
 		c.locked(func() { status, answer = c.answer(s, r) })
 	}
 	if fault.Hang {
@@ -97,6 +101,13 @@ func (c *Cloud) serve(w http.ResponseWriter, hr *http.Request, s *service, path 
 	}
 	w.WriteHeader(status)
 	_, _ = w.Write(answer) // The client may have left.
+}
+
+func (c *Cloud) isOperator(r *http.Request) bool {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	t := c.keystone.tokens[r.Header.Get("X-Auth-Token")]
+	return t != nil && t.user.admin
 }
 
 func (c *Cloud) answer(s *service, r *request) (status int, body []byte) {
