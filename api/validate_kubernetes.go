@@ -1,0 +1,91 @@
+package api
+
+import (
+	"maps"
+	"slices"
+	"strings"
+	"unicode"
+
+	"kubestead/internal/versions"
+)
+
+const mostPods = 10_000
+
+func (v *validator) kubernetes() {
+	k := v.Kubernetes
+	if k.Version != "" && v.printable("kubernetes.version", k.Version) {
+		if _, err := versions.For(k.Version); err != nil {
+			v.Add("kubernetes.version", "%.400v", err)
+		}
+	}
+	for i, san := range k.APIServer.ExtraSANs {
+		if !isAddress(san) && !isHostName(strings.TrimPrefix(san, "*.")) {
+			v.Add(ItemPath("kubernetes.apiServer.extraSANs", i), "%.80q is neither an IP address nor a lower-case DNS name", san)
+		}
+	}
+	v.between("kubernetes.kubelet.maxPods", k.Kubelet.MaxPods, 1, mostPods)
+	v.flags("kubernetes.apiServer.extraArgs", k.APIServer.ExtraArgs, ownAPIServerFlag, nil)
+	v.flags("kubernetes.kubelet.extraArgs", k.Kubelet.ExtraArgs, ownKubeletFlag, breaksFlagsFile)
+}
+
+func (v *validator) flags(mapPath string, flags map[string]string, own func(string) string, forbidden func(rune) bool) {
+	for _, name := range slices.Sorted(maps.Keys(flags)) {
+		switch path, value := KeyPath(mapPath, name), flags[name]; {
+		case strings.HasPrefix(name, "-"):
+			v.Add(path, "write the flag without its dashes")
+		case !isWord(name, lowerAndDigits, "-"):
+			v.Add(path, "is not the name of a flag, which has only a-z, 0-9 and inner hyphens")
+		case own(name) != "":
+			v.Add(path, "is not yours to set: %s", own(name))
+		case v.printable(path, value) && forbidden != nil && strings.ContainsFunc(value, forbidden):
+			v.Add(path, "cannot hold spaces, quotes or backslashes, which kubeadm-flags.env does not pass on")
+		}
+	}
+}
+
+func breaksFlagsFile(r rune) bool { return unicode.IsSpace(r) || strings.ContainsRune(`"'\`, r) }
+
+// ownAPIServerFlag says why a flag is refused, or what to use instead. It is empty for all others.
+func ownAPIServerFlag(name string) string {
+	switch name {
+	case "secure-port":
+		return "use api.backendPort"
+	case "service-cluster-ip-range":
+		return "use network.services"
+	case "advertise-address", "bind-address":
+		return "it differs from node to node"
+	case "anonymous-auth":
+		return "the health checks of the kubelet and the balancer are anonymous"
+	case "encryption-provider-config":
+		return "Secrets are already encrypted, and would become unreadable"
+	case "etcd-servers", "etcd-cafile", "etcd-certfile", "etcd-keyfile", "etcd-prefix":
+		return "the cluster runs its own etcd"
+	case "tls-cert-file", "tls-private-key-file", "client-ca-file", "kubelet-client-certificate", "kubelet-client-key",
+		"requestheader-client-ca-file", "proxy-client-cert-file", "proxy-client-key-file",
+		"service-account-key-file", "service-account-signing-key-file":
+		return "the cluster's keys and certificates are made for it; for more names use kubernetes.apiServer.extraSANs"
+	}
+	return ""
+}
+
+func ownKubeletFlag(name string) string {
+	switch name {
+	case "max-pods":
+		return "use kubernetes.kubelet.maxPods"
+	case "node-labels":
+		return "use a pool's labels"
+	case "register-with-taints":
+		return "use a pool's taints"
+	case "cloud-provider":
+		return "use cloudProvider"
+	case "node-ip", "hostname-override", "provider-id":
+		return "it differs from node to node"
+	case "port":
+		return "the security groups open the kubelet's usual port"
+	case "config", "kubeconfig", "bootstrap-kubeconfig", "cert-dir", "root-dir", "client-ca-file", "pod-manifest-path", "register-node":
+		return "the node could not join, or kubeadm could not upgrade it"
+	case "container-runtime-endpoint", "cgroup-driver":
+		return "it must agree with containerd"
+	}
+	return ""
+}
