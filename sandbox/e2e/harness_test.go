@@ -79,7 +79,7 @@ func eventually(t *testing.T, what, want string, get func() string) {
 	t.Helper()
 	start := time.Now()
 	for got := get(); got != want; got = get() {
-		if time.Since(start) > 90*time.Second {
+		if time.Since(start) > time.Minute {
 			t.Fatalf("%s: got %q, want %q", what, got, want)
 		}
 		time.Sleep(100 * time.Millisecond)

@@ -198,7 +198,7 @@ func TestProviderNetworksAndIPv6(t *testing.T) {
 		six.isBlocked("", "fd00:1::11")
 		c.allow(group, greeterRule+`, "ethertype": "IPv6"`)
 		six.hears("", "fd00:1::11", "both sees fd00:2::11")
-		outside.hears("", "fd00:2::11", "six sees 2001:db8:ffff::1")
+		outside.hears("", "fd00:2::11", "six sees 2001:2::1")
 		six.sh("getent ahostsv6 dl.k8s.io | grep 2001:2::1")
 
 		both.sh("ip addr add fd00:1::5/128 dev eth1")

@@ -9,6 +9,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"math"
 	"net"
 	"net/netip"
 	"slices"
@@ -295,6 +296,11 @@ func linkAddress(p netip.Prefix) *netlink.Addr {
 	address := &netlink.Addr{IPNet: ipNet(p)}
 	if p.Addr().Is6() {
 		address.Flags = unix.IFA_F_NODAD
+		// Neutron's default gateway is the subnet's anycast address, which all that forward take for their own.
+		// Deprecated, it is never picked as a source.
+		if p == p.Masked() && !p.IsSingleIP() {
+			address.ValidLft, address.PreferedLft = math.MaxUint32, 0
+		}
 	}
 	return address
 }
