@@ -1,0 +1,111 @@
+package kube
+
+import (
+	"context"
+	"net/netip"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"kubestead/api"
+	"kubestead/internal/engine"
+	"kubestead/internal/kubeclient"
+)
+
+const proxyStartTime = 5 * time.Minute
+
+// planState yields what was observed or, failing that, looks once the API answers.
+func (p *planner) planState(client *engine.Value[*kubeclient.Client]) *engine.Value[*State] {
+	if p.State != nil {
+		return engine.Known(p.State)
+	}
+	return engine.Add(p.g, engine.Step{Needs: []engine.Need{client}}, func(ctx context.Context) (*State, error) {
+		return Observe(ctx, client.Get())
+	})
+}
+
+// ensure plans work on the cluster as a whole, unless its state is known to be
+// as wanted. A cluster that serves but could not be observed shows no change.
+func (p *Planned) ensure(step engine.Step, wanted func(*State) bool, run func(context.Context) error) engine.Need {
+	if p.State != nil && !engine.Pending(p.API) && wanted(p.State) {
+		return nil
+	}
+	if p.State == nil && p.Record.Served {
+		step.Changes = nil
+	}
+	step.Needs = append(step.Needs, p.state, p.Client, p.API)
+	return p.g.Do(step, func(ctx context.Context) error {
+		if wanted(p.state.Get()) {
+			return nil
+		}
+		return run(ctx)
+	})
+}
+
+func (p *Planned) runKubeadm(ctx context.Context, phases ...string) error {
+	leader := p.leader.Link.Get()
+	_, err := leader.Host.Run(ctx, p.kubeadm(leader, phases...))
+	return err
+}
+
+// planConfiguration stores kubeadm's configuration in the cluster, with the
+// rights that joining and certificate rotation need, and starts kube-proxy.
+func (p *Planned) planConfiguration() engine.Need {
+	wanted := func() string {
+		return digest([]any{p.API.Get().Hosts(), p.spec.Kubernetes.APIServer, p.spec.Kubernetes.Kubelet.MaxPods, p.spec.Artifacts.ImageRepository})
+	}
+	// Another pod network may replace kube-proxy, so there it is added only the first time.
+	proxy := p.planAddon("kube-proxy", "kube-proxy", func(s *State) bool {
+		return s.KubeProxy.Present || p.spec.Network.Plugin == api.PluginNone && s.stamps[configuredStamp] != ""
+	})
+	action := engine.Create
+	if p.State != nil && p.State.stamps[configuredStamp] != "" {
+		action = engine.Update
+	}
+	step := engine.Step{Name: "kubeadm configuration", Changes: engine.Changing(action, "configuration", "kubeadm", ""), Needs: []engine.Need{proxy, p.apiServers.last}}
+	stored := p.ensure(step, func(s *State) bool { return s.stamps[configuredStamp] == wanted() }, func(ctx context.Context) error {
+		if err := p.runKubeadm(ctx, "upload-config all", "bootstrap-token"); err != nil {
+			return err
+		}
+		return stampCluster(ctx, p.Client.Get(), configuredStamp, wanted())
+	})
+	return engine.All(proxy, stored)
+}
+
+// planAddon has kubeadm install one of its two add-ons.
+func (p *Planned) planAddon(name, phase string, present func(*State) bool, after ...engine.Need) engine.Need {
+	step := engine.Step{Name: name, Changes: engine.Changing(engine.Create, "addon", name, ""), Needs: after}
+	return p.ensure(step, present, func(ctx context.Context) error { return p.runKubeadm(ctx, "addon "+phase) })
+}
+
+// planDNS holds CoreDNS back until Services work on every node. Its first
+// connection would otherwise go astray, and take half a minute to time out. With
+// all nodes Ready, its replicas also land on different ones.
+func (p *Planned) planDNS(nodesReady engine.Need) engine.Need {
+	present := func(s *State) bool { return s.CoreDNS.Present }
+	if p.awaited() != "" {
+		return p.planAddon("CoreDNS", "coredns", present, p.configured)
+	}
+	needs := []engine.Need{p.configured}
+	for _, n := range p.Nodes {
+		needs = append(needs, n.Link)
+	}
+	proxied := p.ensure(engine.Step{Name: "wait for kube-proxy", Needs: needs, Waits: true}, present, p.awaitServices)
+	return p.planAddon("CoreDNS", "coredns", present, proxied, nodesReady)
+}
+
+func (p *Planned) awaitServices(ctx context.Context) error {
+	service := netip.AddrPortFrom(p.serviceAddress(apiServiceIndex), 443).String()
+	group, ctx := errgroup.WithContext(ctx)
+	for _, n := range p.Nodes {
+		group.Go(func() error {
+			return engine.Await(ctx, proxyStartTime, func(ctx context.Context) error {
+				if n.Link.Get().reaches(ctx, service) != nil {
+					return engine.NotYet("%s does not reach the API's Service", n.Name)
+				}
+				return nil
+			})
+		})
+	}
+	return group.Wait()
+}

@@ -1,0 +1,206 @@
+package kube
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/pelletier/go-toml/v2"
+	"golang.org/x/sync/errgroup"
+
+	"kubestead/internal/artifacts"
+	"kubestead/internal/engine"
+	"kubestead/internal/host"
+)
+
+const (
+	containerdConfigFile = "/etc/containerd/config.toml"
+	registryHostsDir     = "/etc/containerd/certs.d"
+	criSocket            = "unix:///var/run/containerd/containerd.sock"
+	// parallelImages stays well inside sshd's ten sessions for each connection.
+	parallelImages = 3
+)
+
+const containerdUnit = `[Unit]
+Description=containerd container runtime
+After=network.target dbus.service
+
+[Service]
+Type=notify
+ExecStartPre=-/sbin/modprobe overlay
+ExecStart=containerd
+Restart=always
+RestartSec=5
+# Containers have cgroups of their own, and outlive a restart of the daemon.
+Delegate=yes
+KillMode=process
+LimitNPROC=infinity
+LimitCORE=infinity
+TasksMax=infinity
+OOMScoreAdjust=-999
+
+[Install]
+WantedBy=multi-user.target
+`
+
+func (p *planner) containerdPart(after ...engine.Need) part {
+	pause := p.image(artifacts.Pause).Ref
+	return part{
+		name: partContainerd, settings: settings(pause), unit: "containerd", after: after, restarts: true,
+		script: func(ctx context.Context, l *Link) (*host.Script, error) {
+			found, err := l.Host.Ask(ctx, host.Questions{"config": "cat " + containerdConfigFile, "version": "containerd --version"})
+			if err != nil {
+				return nil, err
+			}
+			major, _ := parseContainerdVersion(found["version"])
+			config, err := containerdConfig(found["config"], major, pause)
+			if err != nil {
+				return nil, fmt.Errorf("%s: %w", containerdConfigFile, err)
+			}
+			return containerdScript(config), nil
+		},
+	}
+}
+
+func containerdScript(config string) *host.Script {
+	s := new(host.Script).Write(host.File{Path: containerdConfigFile, Mode: 0o644, Content: config})
+	s.Shell(`if ! systemctl cat containerd.service >/dev/null 2>&1; then`)
+	s.Write(host.File{Path: "/etc/systemd/system/containerd.service", Mode: 0o644, Content: containerdUnit})
+	return s.Shell(`fi
+systemctl -q enable containerd.service
+systemctl restart containerd.service || { journalctl -q -n 8 -o cat -u containerd.service >&2; exit 1; }`)
+}
+
+// table is TOML that is passed through: the site's settings, with ours among them.
+type table = map[string]any
+
+// containerdConfig sets what Kubernetes needs in the site's configuration, in
+// that file's own format version, and keeps everything else. A drop-in would not
+// do: containerd 1.x lets one replace a plugin's whole section.
+func containerdConfig(site string, major int, pause string) (string, error) {
+	config := table{}
+	if err := toml.Unmarshal([]byte(site), &config); err != nil {
+		return "", err
+	}
+	version, stated := config["version"].(int64)
+	if !stated && config["plugins"] == nil {
+		version = int64(min(major, 2) + 1)
+		config["version"] = version
+	}
+	if version < 2 {
+		return "", fmt.Errorf("it is in format version 1, which is too old; convert it with `containerd config migrate`, or remove it")
+	}
+	if disabled, ok := config["disabled_plugins"].([]any); ok {
+		config["disabled_plugins"] = slices.DeleteFunc(disabled, func(name any) bool {
+			return name == "cri" || name == "io.containerd.grpc.v1.cri"
+		})
+	}
+	if major >= 2 {
+		setDefault(config, "imports", []string{"/etc/containerd/conf.d/*.toml"})
+	}
+
+	runtime := descend(config, "plugins", "io.containerd.grpc.v1.cri")
+	images := runtime
+	if version == 2 {
+		images["sandbox_image"] = pause
+	} else {
+		runtime = descend(config, "plugins", "io.containerd.cri.v1.runtime")
+		images = descend(config, "plugins", "io.containerd.cri.v1.images")
+		descend(images, "pinned_images")["sandbox"] = pause
+	}
+	// containerd refuses the directory beside the older way to name mirrors.
+	if registry := descend(images, "registry"); registry["mirrors"] == nil {
+		setDefault(registry, "config_path", registryHostsDir)
+	}
+	runc := descend(runtime, "containerd", "runtimes", "runc")
+	setDefault(runc, "runtime_type", "io.containerd.runc.v2")
+	descend(runc, "options")["SystemdCgroup"] = true
+	// Debian's package points elsewhere than /opt/cni/bin, where every pod network installs.
+	delete(descend(runtime, "cni"), "bin_dir")
+
+	prune(config)
+	text, err := toml.Marshal(config)
+	return string(text), err
+}
+
+func descend(t table, keys ...string) table {
+	for _, key := range keys {
+		child, ok := t[key].(table)
+		if !ok {
+			child = table{}
+			t[key] = child
+		}
+		t = child
+	}
+	return t
+}
+
+func setDefault(t table, key string, value any) {
+	if _, set := t[key]; !set {
+		t[key] = value
+	}
+}
+
+// prune drops the tables that hold nothing.
+func prune(t table) {
+	for key, value := range t {
+		if child, ok := value.(table); ok {
+			if prune(child); len(child) == 0 {
+				delete(t, key)
+			}
+		}
+	}
+}
+
+func (p *planner) image(name string) artifacts.Image {
+	return artifacts.ImageNamed(p.components, p.spec.Artifacts.ImageRepository, name)
+}
+
+// imagesPart brings the node's images before any pod wants them: all at once,
+// which the kubelet would not do, and with errors that name the image.
+func (p *planner) imagesPart(n *Node, after ...engine.Need) part {
+	repository := p.spec.Artifacts.ImageRepository
+	return part{name: partImages, settings: settings(repository), after: after, script: func(ctx context.Context, l *Link) (*host.Script, error) {
+		listed, err := l.Host.Run(ctx, new(host.Script).Shell("ctr -n k8s.io images check -q"))
+		if err != nil {
+			return nil, err
+		}
+		group, ctx := errgroup.WithContext(ctx)
+		group.SetLimit(parallelImages)
+		for _, image := range artifacts.Images(p.components, repository) {
+			if slices.Contains(strings.Fields(listed), image.Ref) || image.ControlPlaneOnly && !n.controlPlane() {
+				continue
+			}
+			group.Go(func() error {
+				if err := engine.Retry(ctx, func(ctx context.Context) error { return p.bring(ctx, l, image) }); err != nil {
+					return fmt.Errorf("%s: %w", image.Ref, err)
+				}
+				return nil
+			})
+		}
+		return new(host.Script), group.Wait()
+	}}
+}
+
+func (p *planner) bring(ctx context.Context, l *Link, image artifacts.Image) error {
+	s := new(host.Script).Set("image", image.Ref)
+	if p.Bundle == nil {
+		engine.Report(ctx, "pulling %s", image.Name)
+		_, err := l.Host.Run(ctx, s.Shell(`said=$(ctr -n k8s.io images pull --hosts-dir `+registryHostsDir+` "$image" 2>&1 >/dev/null) || {
+	printf '%s\n' "$said" | tail -n 1 >&2
+	case $said in *"not found"* | *denied* | *nauthorized* | *x509*) exit 1 ;; *) exit 75 ;; esac
+}`))
+		return err
+	}
+	engine.Report(ctx, "sending %s", image.Name)
+	member, err := p.Bundle.Image(image.Name, l.State.System.Arch)
+	if err != nil {
+		return err
+	}
+	// The pin keeps the kubelet from collecting an image that it could not pull again.
+	s.Set("bundled", artifacts.ImageNamed(p.components, "", image.Name).Ref).Shell(`ctr -n k8s.io images import - >/dev/null
+[ "$bundled" = "$image" ] || ctr -n k8s.io images tag --force "$bundled" "$image" >/dev/null
+ctr -n k8s.io images label "$image" io.cri-containerd.pinned=pinned >/dev/null`)
+	return l.Host.Feed(ctx, s, member)
+}

@@ -1,0 +1,128 @@
+package kube
+
+import (
+	"context"
+	"crypto/x509"
+	"encoding/pem"
+	"net"
+	"strconv"
+	"strings"
+	"time"
+
+	"kubestead/internal/artifacts"
+	"kubestead/internal/facts"
+	"kubestead/internal/host"
+	"kubestead/internal/kubeclient"
+)
+
+// Link is a verified connection to a machine, and what was found there.
+type Link struct {
+	Machine facts.Machine
+	Host    *host.Host
+	State   NodeState
+}
+
+// NodeState is what one look at a machine tells.
+type NodeState struct {
+	System host.System
+	// CA is the fingerprint of the cluster's CA, if the machine has it.
+	CA string
+	// Certificates says when each one on the machine expires, by file.
+	Certificates map[string]time.Time
+	// AuthorizedKeys are the login user's.
+	AuthorizedKeys []string
+
+	// applied has the digest of the settings that each part was last made from.
+	applied map[string]string
+	active  map[string]bool
+	// commands has those of systemCommands that exist.
+	commands map[string]bool
+	// programs has what each one that is in place says of its version.
+	programs map[string]string
+}
+
+const stampDir = "/etc/kubestead/applied"
+
+var (
+	watchedUnits   = []string{"containerd", "kubelet", "keepalived"}
+	systemCommands = []string{"iptables", "curl", "tar", "keepalived"}
+
+	programVersions = map[string]string{
+		artifacts.Kubeadm:    `kubeadm version -o short`,
+		artifacts.Kubelet:    `kubelet --version`,
+		artifacts.Kubectl:    `kubectl version --client`,
+		artifacts.Containerd: `command -v ctr containerd-shim-runc-v2 >/dev/null && containerd --version`,
+		artifacts.Runc:       `runc --version`,
+		artifacts.CNIPlugins: `(cd /opt/cni/bin && ls bridge host-local loopback portmap >/dev/null && echo present)`,
+	}
+)
+
+// Inspect looks at a machine in one round trip, and changes nothing.
+func Inspect(ctx context.Context, machine facts.Machine, h *host.Host) (*Link, error) {
+	questions := host.SystemQuestions()
+	questions["applied"] = `(cd ` + stampDir + ` && grep -H . *)`
+	questions["active"] = `systemctl is-active ` + host.Quote(watchedUnits...)
+	questions["commands"] = `for c in ` + host.Quote(systemCommands...) + `; do command -v "$c" >/dev/null && echo "$c"; done`
+	questions["authorized keys"] = `grep '^[^#]' "` + authorizedKeysPath + `"`
+	// The kubelet's file holds its key too, which stays where it is.
+	questions["certificates"] = `awk 'FNR == 1 { print "file " FILENAME } /BEGIN CERTIFICATE/, /END CERTIFICATE/' ` +
+		`$(ls ` + pkiDir + `/*.crt ` + pkiDir + `/etcd/*.crt ` + kubeletClientFile + `)`
+	for name, question := range programVersions {
+		// Starting these large programs is slow, and of no use once they are known to be right.
+		questions[name] = `test -e ` + stampDir + `/` + partPrograms + ` || { ` + question + `; }`
+	}
+	answers, err := h.Ask(ctx, questions)
+	if err != nil {
+		return nil, err
+	}
+	state, err := parseNodeState(answers, time.Now())
+	return &Link{Machine: machine, Host: h, State: state}, err
+}
+
+func parseNodeState(answers map[string]string, now time.Time) (NodeState, error) {
+	system, err := host.ParseSystem(answers, now)
+	s := NodeState{
+		System: system, Certificates: map[string]time.Time{},
+		applied: map[string]string{}, active: map[string]bool{}, commands: map[string]bool{}, programs: map[string]string{},
+	}
+	for line := range strings.FieldsSeq(answers["applied"]) {
+		part, digest, _ := strings.Cut(line, ":")
+		s.applied[part] = digest
+	}
+	for i, state := range strings.Fields(answers["active"]) {
+		s.active[watchedUnits[i]] = state == "active"
+	}
+	for command := range strings.FieldsSeq(answers["commands"]) {
+		s.commands[command] = true
+	}
+	for line := range strings.Lines(answers["authorized keys"]) {
+		s.AuthorizedKeys = append(s.AuthorizedKeys, strings.TrimSpace(line))
+	}
+	for name := range programVersions {
+		s.programs[name] = answers[name]
+	}
+	for section := range strings.SplitSeq("\n"+answers["certificates"], "\nfile ") {
+		file, content, _ := strings.Cut(section, "\n")
+		block, _ := pem.Decode([]byte(content))
+		if block == nil {
+			continue
+		}
+		if certificate, err := x509.ParseCertificate(block.Bytes); err == nil {
+			s.Certificates[file] = certificate.NotAfter
+			if file == caFile {
+				s.CA = fingerprint(certificate)
+			}
+		}
+	}
+	return s, err
+}
+
+// address is the node's own, with a port.
+func (l *Link) address(port int) string {
+	return net.JoinHostPort(l.Machine.Addresses[0].String(), strconv.Itoa(port))
+}
+
+// LocalAPI reaches a control-plane node's own API server, through SSH.
+func (l *Link) LocalAPI(a *Authority, backendPort int) (*kubeclient.Client, error) {
+	return a.Client(l.address(backendPort), l.Host.DialContext)
+}

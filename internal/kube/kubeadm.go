@@ -1,0 +1,203 @@
+package kube
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"net/netip"
+	"slices"
+	"strconv"
+	"strings"
+
+	"sigs.k8s.io/yaml"
+
+	"kubestead/internal/artifacts"
+	"kubestead/internal/engine"
+	"kubestead/internal/host"
+)
+
+const (
+	kubeadmVersion    = "kubeadm.k8s.io/v1beta4"
+	kubeadmConfigFile = "/etc/kubestead/kubeadm.yaml"
+	ipv6NodePrefix    = 64
+	// cgroupV1RefusedFrom is the first minor release whose checks fail on cgroup v1.
+	cgroupV1RefusedFrom = 35
+)
+
+// These types are the parts of kubeadm's and kube-proxy's formats that are set.
+type (
+	header struct {
+		APIVersion string `json:"apiVersion"`
+		Kind       string `json:"kind"`
+	}
+	argument struct {
+		Name  string `json:"name"`
+		Value string `json:"value"`
+	}
+	component struct {
+		ImageTag  string     `json:"imageTag,omitempty"`
+		CertSANs  []string   `json:"certSANs,omitempty"`
+		ExtraArgs []argument `json:"extraArgs,omitempty"`
+	}
+	bootstrapToken struct {
+		TTL string `json:"ttl"`
+	}
+	initConfiguration struct {
+		header
+		BootstrapTokens  []bootstrapToken `json:"bootstrapTokens"`
+		LocalAPIEndpoint struct {
+			AdvertiseAddress netip.Addr `json:"advertiseAddress"`
+			BindPort         int        `json:"bindPort"`
+		} `json:"localAPIEndpoint"`
+		NodeRegistration struct {
+			Name                  string   `json:"name"`
+			CRISocket             string   `json:"criSocket"`
+			ImagePullPolicy       string   `json:"imagePullPolicy"`
+			IgnorePreflightErrors []string `json:"ignorePreflightErrors,omitempty"`
+		} `json:"nodeRegistration"`
+	}
+	clusterConfiguration struct {
+		header
+		ClusterName          string    `json:"clusterName"`
+		KubernetesVersion    string    `json:"kubernetesVersion"`
+		ControlPlaneEndpoint string    `json:"controlPlaneEndpoint"`
+		EncryptionAlgorithm  string    `json:"encryptionAlgorithm"`
+		ImageRepository      string    `json:"imageRepository,omitempty"`
+		APIServer            component `json:"apiServer"`
+		ControllerManager    component `json:"controllerManager"`
+		DNS                  component `json:"dns"`
+		Etcd                 struct {
+			Local component `json:"local"`
+		} `json:"etcd"`
+		Networking struct {
+			PodSubnet     string `json:"podSubnet"`
+			ServiceSubnet string `json:"serviceSubnet"`
+		} `json:"networking"`
+	}
+	proxyConfiguration struct {
+		header
+		Conntrack struct {
+			MaxPerCore *int `json:"maxPerCore,omitempty"`
+		} `json:"conntrack,omitzero"`
+	}
+)
+
+// kubeadm is a script that runs phases of `kubeadm init` with the node's configuration.
+func (p *planner) kubeadm(l *Link, phases ...string) *host.Script {
+	return runPhases(new(host.Script), kubeadmConfigFile, p.kubeadmConfig(l), phases...)
+}
+
+// runPhases keeps kubeadm's standard output to itself, since it may hold a token.
+func runPhases(s *host.Script, file, config string, phases ...string) *host.Script {
+	s.Write(host.File{Path: file, Mode: 0o600, Content: config})
+	for _, phase := range phases {
+		s.Shell(fmt.Sprintf("kubeadm init phase %s --config %s >/dev/null", phase, file))
+	}
+	return s
+}
+
+// kubeadmConfig takes etcd's arguments apart, because they are one node's and
+// must stay out of the configuration that the cluster stores.
+func (p *planner) kubeadmConfig(l *Link, etcdArgs ...argument) string {
+	node := initConfiguration{header: header{kubeadmVersion, "InitConfiguration"}}
+	// kubeadm insists on a join token. Nodes are given certificates, so nobody learns this one.
+	node.BootstrapTokens = []bootstrapToken{{TTL: "1s"}}
+	node.LocalAPIEndpoint.AdvertiseAddress = l.Machine.Addresses[0]
+	node.LocalAPIEndpoint.BindPort = p.spec.API.BackendPort
+	node.NodeRegistration.Name = l.Machine.Name
+	node.NodeRegistration.CRISocket = criSocket
+	node.NodeRegistration.ImagePullPolicy = "Never" // the preflight's pulls; imagesPart has done them
+	if l.State.System.CgroupV1 && p.components.Minor() >= cgroupV1RefusedFrom {
+		node.NodeRegistration.IgnorePreflightErrors = []string{"SystemVerification"}
+	}
+
+	cluster := p.clusterConfiguration()
+	cluster.Etcd.Local.ExtraArgs = etcdArgs
+
+	proxy := proxyConfiguration{header: header{"kubeproxy.config.k8s.io/v1alpha1", "KubeProxyConfiguration"}}
+	if l.State.System.ConntrackFixed {
+		proxy.Conntrack.MaxPerCore = new(0)
+	}
+	return toYAML(node, cluster, p.kubeletConfiguration(l), proxy)
+}
+
+func (p *planner) clusterConfiguration() clusterConfiguration {
+	c := clusterConfiguration{
+		header:               header{kubeadmVersion, "ClusterConfiguration"},
+		ClusterName:          p.Cluster.Metadata.Name,
+		KubernetesVersion:    "v" + p.components.Kubernetes,
+		ControlPlaneEndpoint: p.API.Get().ForNodes(),
+		EncryptionAlgorithm:  "ECDSA-P256",
+		ImageRepository:      p.spec.Artifacts.ImageRepository,
+	}
+	c.APIServer.CertSANs = append(p.API.Get().Hosts(), p.spec.Kubernetes.APIServer.ExtraSANs...)
+	flags := map[string]string{"encryption-provider-config": encryptionFile}
+	maps.Copy(flags, p.spec.Kubernetes.APIServer.ExtraArgs)
+	c.APIServer.ExtraArgs = sortedArguments(flags)
+
+	masks := map[string]string{}
+	for _, pods := range p.spec.Network.Pods {
+		if pods.Addr().Is4() {
+			masks["node-cidr-mask-size-ipv4"] = strconv.Itoa(p.spec.Network.NodePrefix)
+		} else {
+			masks["node-cidr-mask-size-ipv6"] = strconv.Itoa(ipv6NodePrefix)
+		}
+	}
+	if len(masks) == 1 { // kubeadm checks a single family by this flag alone
+		masks = map[string]string{"node-cidr-mask-size": slices.Collect(maps.Values(masks))[0]}
+	}
+	c.ControllerManager.ExtraArgs = sortedArguments(masks)
+
+	c.DNS.ImageTag = p.image(artifacts.CoreDNS).Tag()
+	c.Etcd.Local.ImageTag = p.image(artifacts.Etcd).Tag()
+	c.Networking.PodSubnet = commaSeparated(p.spec.Network.Pods)
+	c.Networking.ServiceSubnet = commaSeparated(p.spec.Network.Services)
+	return c
+}
+
+// preflightPart runs kubeadm's own checks, before anything of the cluster is on the node.
+func (p *planner) preflightPart(n *Node, after ...engine.Need) part {
+	phase := "preflight"
+	if !n.controlPlane() {
+		phase += " --ignore-preflight-errors NumCPU,Mem" // those are a control plane's minimums
+	}
+	return part{name: partPreflight, after: append(after, p.API), script: func(_ context.Context, l *Link) (*host.Script, error) {
+		for _, address := range l.Machine.Addresses {
+			if l.State.System.Interfaces[address] == "" {
+				return nil, fmt.Errorf("the machine has not taken its address %s; check that its image configures that family", address)
+			}
+		}
+		// An image's own kubelet may be holding the port that is checked.
+		s := new(host.Script).Shell("systemctl stop kubelet.service 2>/dev/null || true")
+		return s.Shell(p.kubeadm(l, phase).String()), nil
+	}}
+}
+
+func sortedArguments(flags map[string]string) []argument {
+	var arguments []argument
+	for _, name := range slices.Sorted(maps.Keys(flags)) {
+		arguments = append(arguments, argument{name, flags[name]})
+	}
+	return arguments
+}
+
+func commaSeparated[T fmt.Stringer](values []T) string {
+	texts := make([]string, len(values))
+	for i, v := range values {
+		texts[i] = v.String()
+	}
+	return strings.Join(texts, ",")
+}
+
+// toYAML uses the library that Kubernetes reads with, so that quoting agrees.
+func toYAML(documents ...any) string {
+	texts := make([]string, len(documents))
+	for i, document := range documents {
+		text, err := yaml.Marshal(document)
+		if err != nil {
+			panic(err) // the documents are plain data
+		}
+		texts[i] = string(text)
+	}
+	return strings.Join(texts, "---\n")
+}

@@ -1,0 +1,235 @@
+package kube
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"net/netip"
+	"strings"
+	"time"
+
+	"kubestead/api"
+	"kubestead/internal/engine"
+	"kubestead/internal/host"
+)
+
+const (
+	kubeletDir        = "/var/lib/kubelet"
+	kubeletClientFile = kubeletDir + "/pki/kubelet-client-current.pem"
+	kubeletKubeconfig = "/etc/kubernetes/kubelet.conf"
+	manifestDir       = "/etc/kubernetes/manifests"
+	kubeletVersion    = "kubelet.config.k8s.io/v1beta1"
+	// instanceConfigFrom is the first minor release whose kubeadm reads the CRI
+	// socket from a file on the node, not from an annotation.
+	instanceConfigFrom = 34
+	kubeletStartTime   = time.Minute
+)
+
+const kubeletUnit = `[Unit]
+Description=kubelet, the Kubernetes node agent
+Wants=network-online.target
+After=network-online.target containerd.service
+StartLimitIntervalSec=0
+
+[Service]
+ExecStart=kubelet
+Restart=always
+RestartSec=10
+
+[Install]
+WantedBy=multi-user.target
+`
+
+// kubeletDropIn has the name of the one in upstream's packages, and so replaces
+// it. A site's own flags go in KUBELET_EXTRA_ARGS, as upstream documents.
+const kubeletDropIn = `[Service]
+EnvironmentFile=-` + kubeletDir + `/kubeadm-flags.env
+EnvironmentFile=-/etc/default/kubelet
+EnvironmentFile=-/etc/sysconfig/kubelet
+ExecStart=
+ExecStart=kubelet --kubeconfig=` + kubeletKubeconfig + ` --config=` + kubeletDir + `/config.yaml $KUBELET_KUBEADM_ARGS $KUBELET_EXTRA_ARGS
+`
+
+// kubeletConfiguration has what kubeadm would set. This format's own defaults
+// refuse anonymous callers and ask the API server about all others.
+type kubeletConfiguration struct {
+	header
+	Authentication struct {
+		X509 struct {
+			ClientCAFile string `json:"clientCAFile"`
+		} `json:"x509"`
+	} `json:"authentication,omitzero"`
+	CgroupDriver             string       `json:"cgroupDriver,omitempty"`
+	ClusterDNS               []netip.Addr `json:"clusterDNS,omitempty"`
+	ClusterDomain            string       `json:"clusterDomain,omitempty"`
+	ContainerRuntimeEndpoint string       `json:"containerRuntimeEndpoint,omitempty"`
+	FailCgroupV1             *bool        `json:"failCgroupV1,omitempty"`
+	MaxPods                  int          `json:"maxPods,omitempty"`
+	RotateCertificates       bool         `json:"rotateCertificates,omitempty"`
+	StaticPodPath            string       `json:"staticPodPath,omitempty"`
+}
+
+func (p *planner) kubeletConfiguration(l *Link) kubeletConfiguration {
+	c := kubeletConfiguration{
+		header:                   header{kubeletVersion, "KubeletConfiguration"},
+		CgroupDriver:             "systemd",
+		ClusterDNS:               []netip.Addr{p.serviceAddress(dnsServiceIndex)},
+		ClusterDomain:            "cluster.local",
+		ContainerRuntimeEndpoint: criSocket,
+		MaxPods:                  p.spec.Kubernetes.Kubelet.MaxPods,
+		RotateCertificates:       true,
+		StaticPodPath:            manifestDir,
+	}
+	c.Authentication.X509.ClientCAFile = caFile
+	if l.State.System.CgroupV1 {
+		c.FailCgroupV1 = new(false)
+	}
+	return c
+}
+
+// Kubernetes and kubeadm give these Services fixed places in the range.
+const (
+	apiServiceIndex = 1
+	dnsServiceIndex = 10
+)
+
+func (p *planner) serviceAddress(index int) netip.Addr {
+	address := p.spec.Network.Services[0].Addr()
+	for range index {
+		address = address.Next()
+	}
+	return address
+}
+
+// kubeletFlags hold what is one node's own, because `kubeadm upgrade` replaces
+// the configuration file with the cluster's and leaves the flags alone.
+func (p *planner) kubeletFlags(n *Node, l *Link) string {
+	flags := map[string]string{"hostname-override": n.Name, "node-ip": commaSeparated(l.Machine.Addresses)}
+	if l.Machine.ProviderID != "" {
+		flags["provider-id"] = l.Machine.ProviderID
+	}
+	if p.spec.CloudProvider == api.ProviderExternal {
+		flags["cloud-provider"] = "external"
+	}
+	var taints []string
+	for _, taint := range p.marksOf(n).Taints {
+		taints = append(taints, taint.ToString())
+	}
+	if len(taints) > 0 {
+		flags["register-with-taints"] = strings.Join(taints, ",")
+	}
+	if l.State.System.Resolved {
+		flags["resolv-conf"] = "/run/systemd/resolve/resolv.conf"
+	}
+	if l.State.System.Swap {
+		flags["fail-swap-on"] = "false"
+	}
+	if l.State.System.CgroupV1 {
+		flags["fail-cgroupv1"] = "false"
+	}
+	maps.Copy(flags, p.spec.Kubernetes.Kubelet.ExtraArgs)
+
+	var words []string
+	for _, flag := range sortedArguments(flags) {
+		words = append(words, "--"+flag.Name+"="+flag.Value)
+	}
+	return `KUBELET_KUBEADM_ARGS="` + strings.Join(words, " ") + "\"\n"
+}
+
+// kubeletPart leaves what `kubeadm join` would, with a certificate signed here
+// in place of a token. server gives the API server's address when the part runs.
+func (p *planner) kubeletPart(n *Node, server func(*Link) string, after ...engine.Need) part {
+	return part{
+		name: partKubelet, settings: settings(p.spec.Kubernetes.Kubelet), unit: "kubelet",
+		after: append(after, p.authority, p.API), restarts: true,
+		script: func(_ context.Context, l *Link) (*host.Script, error) {
+			authority := p.authority.Get()
+			client, err := signClient(&authority.kubernetes, "system:node:"+n.Name, "system:nodes", leafLifetime)
+			if err != nil {
+				return nil, err
+			}
+			kubeconfig, err := p.kubeletKubeconfigFile(n, server(l))
+			if err != nil {
+				return nil, err
+			}
+			s := new(host.Script).Write(host.File{Path: caFile, Mode: 0o644, Content: authority.files["ca.crt"]}, kubeconfig)
+			// After the first, the certificates are the kubelet's own to rotate.
+			const first = kubeletDir + "/pki/kubelet-client-first.pem"
+			s.Shell("if [ ! -e " + kubeletClientFile + " ]; then")
+			s.Write(host.File{Path: first, Mode: 0o600, Content: client.certificate + client.key})
+			s.Command("ln", "-sf", first, kubeletClientFile).Shell("fi")
+			return s.Write(p.kubeletFiles(n, l)...).Shell(`mkdir -p ` + manifestDir + `
+systemctl -q enable kubelet.service
+systemctl restart kubelet.service`), nil
+		},
+		check: awaitKubelet,
+	}
+}
+
+func (p *planner) kubeletFiles(n *Node, l *Link) []host.File {
+	files := []host.File{
+		{Path: kubeletDir + "/config.yaml", Mode: 0o600, Content: toYAML(p.kubeletConfiguration(l))},
+		{Path: kubeletDir + "/kubeadm-flags.env", Mode: 0o600, Content: p.kubeletFlags(n, l)},
+		{Path: "/etc/systemd/system/kubelet.service", Mode: 0o644, Content: kubeletUnit},
+		{Path: "/etc/systemd/system/kubelet.service.d/10-kubeadm.conf", Mode: 0o644, Content: kubeletDropIn},
+	}
+	if p.components.Minor() >= instanceConfigFrom {
+		instance := kubeletConfiguration{header: header{kubeletVersion, "KubeletConfiguration"}, ContainerRuntimeEndpoint: criSocket}
+		files = append(files, host.File{Path: kubeletDir + "/instance-config.yaml", Mode: 0o600, Content: toYAML(instance)})
+	}
+	return files
+}
+
+func (p *planner) kubeletKubeconfigFile(n *Node, server string) (host.File, error) {
+	content, err := p.authority.Get().kubeletKubeconfig(p.Cluster.Metadata.Name, n.Name, server)
+	return host.File{Path: kubeletKubeconfig, Mode: 0o600, Content: content}, err
+}
+
+// kubeletLog is shell code that prints the kubelet's latest errors.
+const kubeletLog = `journalctl -q -n 200 -o cat -u kubelet.service | grep -E '^E|rror' | tail -n 5 | cut -c-300`
+
+// awaitKubelet waits for the health port, which opens once the flags and the configuration are accepted.
+func awaitKubelet(ctx context.Context, l *Link) error {
+	err := engine.Await(ctx, kubeletStartTime, func(ctx context.Context) error {
+		if err := l.reaches(ctx, "127.0.0.1:10248"); err != nil {
+			return engine.NotYet("the kubelet has not started")
+		}
+		return nil
+	})
+	return l.explain(ctx, err, kubeletLog)
+}
+
+// endpointPart moves a worker that started before the balancer over to it.
+func (p *planner) endpointPart(n *Node, after ...engine.Need) part {
+	address := engine.Derive(func() any { return p.API.Get().ForNodes() }, p.API)
+	return part{name: partEndpoint, settings: address, after: append(after, p.authority), restarts: true,
+		script: func(context.Context, *Link) (*host.Script, error) {
+			kubeconfig, err := p.kubeletKubeconfigFile(n, p.API.Get().ForNodes())
+			return new(host.Script).Write(kubeconfig).Shell(`[ -z "$changed" ] || systemctl restart kubelet.service`), err
+		},
+	}
+}
+
+// reaches reports whether the node can open a TCP connection to address.
+func (l *Link) reaches(ctx context.Context, address string) error {
+	ctx, cancel := context.WithTimeout(ctx, time.Second)
+	defer cancel()
+	conn, err := l.Host.DialContext(ctx, "tcp", address)
+	if err != nil {
+		return err
+	}
+	_ = conn.Close()
+	return nil
+}
+
+// explain adds to a failure what a command on the node prints about it.
+func (l *Link) explain(ctx context.Context, failure error, command string) error {
+	if failure == nil || ctx.Err() != nil {
+		return failure
+	}
+	said, err := l.Host.Ask(ctx, host.Questions{"log": command})
+	if err != nil || said["log"] == "" {
+		return failure
+	}
+	return fmt.Errorf("%w\n  %s", failure, strings.ReplaceAll(said["log"], "\n", "\n  "))
+}

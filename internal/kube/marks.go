@@ -1,0 +1,140 @@
+package kube
+
+import (
+	"context"
+	"encoding/json"
+	"maps"
+	"slices"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"kubestead/internal/engine"
+	"kubestead/internal/host"
+	"kubestead/internal/kubeclient"
+)
+
+const (
+	controlPlaneRole = "node-role.kubernetes.io/control-plane"
+	// marksAnnotation remembers which labels and taints are ours, so that one
+	// taken out of the file is removed and nobody else's is.
+	marksAnnotation     = "kubestead/marks"
+	criSocketAnnotation = "kubeadm.alpha.kubernetes.io/cri-socket"
+	registrationTime    = 4 * time.Minute
+)
+
+// marks are the labels and taints of a Node.
+type marks struct {
+	Labels map[string]string `json:"labels,omitempty"`
+	Taints []corev1.Taint    `json:"taints,omitempty"`
+}
+
+func (p *planner) marksOf(n *Node) marks {
+	m := marks{Labels: map[string]string{}}
+	maps.Copy(m.Labels, n.Pool.Labels)
+	for _, t := range n.Pool.Taints {
+		m.Taints = append(m.Taints, corev1.Taint{Key: t.Key, Value: t.Value, Effect: corev1.TaintEffect(t.Effect)})
+	}
+	if n.controlPlane() {
+		m.Labels[controlPlaneRole] = ""
+		// With no workers, the control plane has to run pods and stand behind balancers.
+		reserved := corev1.Taint{Key: controlPlaneRole, Effect: corev1.TaintEffectNoSchedule}
+		if len(p.workers) > 0 {
+			m.Labels[corev1.LabelNodeExcludeBalancers] = ""
+			if !hasTaint(m.Taints, reserved) {
+				m.Taints = append(m.Taints, reserved)
+			}
+		}
+	}
+	return m
+}
+
+type nodePatch struct {
+	Metadata metadataPatch `json:"metadata"`
+	Spec     struct {
+		Taints []corev1.Taint `json:"taints"`
+	} `json:"spec"`
+}
+
+// patchFor returns what gives a Node these marks, or nil if it has them.
+func (m marks) patchFor(node *corev1.Node) *nodePatch {
+	var before marks
+	_ = json.Unmarshal([]byte(node.Annotations[marksAnnotation]), &before) // a new Node has none
+	now, _ := json.Marshal(m)                                              // plain data
+
+	patch := &nodePatch{Metadata: metadataPatch{
+		ResourceVersion: node.ResourceVersion,
+		Labels:          map[string]*string{},
+		Annotations:     map[string]string{marksAnnotation: string(now)},
+	}}
+	differs := node.Annotations[marksAnnotation] != string(now)
+	for key := range before.Labels {
+		patch.Metadata.Labels[key] = nil
+	}
+	for key, value := range m.Labels {
+		patch.Metadata.Labels[key] = &value
+		actual, set := node.Labels[key]
+		differs = differs || !set || actual != value
+	}
+	others := slices.DeleteFunc(slices.Clone(node.Spec.Taints), func(t corev1.Taint) bool {
+		return hasTaint(before.Taints, t) || hasTaint(m.Taints, t)
+	})
+	patch.Spec.Taints = append(others, m.Taints...)
+	for _, t := range m.Taints {
+		differs = differs || !slices.ContainsFunc(node.Spec.Taints, func(a corev1.Taint) bool { return a.MatchTaint(&t) && a.Value == t.Value })
+	}
+	if !differs {
+		return nil
+	}
+	return patch
+}
+
+func hasTaint(taints []corev1.Taint, t corev1.Taint) bool {
+	return slices.ContainsFunc(taints, func(other corev1.Taint) bool { return other.MatchTaint(&t) })
+}
+
+// planMarks waits for a node to register, labels it, and notes that it has joined.
+func (p *planner) planMarks(n *Node, client *engine.Value[*kubeclient.Client], after ...engine.Need) engine.Need {
+	wanted := p.marksOf(n)
+	step := engine.Step{Name: n.Name + ": register", Needs: append(after, client, n.Link), Waits: true}
+	switch {
+	case !n.Joined:
+		step.Changes = engine.Changing(engine.Create, "node", n.Name, "Kubernetes "+p.components.Kubernetes)
+	case p.State == nil:
+	case p.State.Nodes[n.Name] == nil:
+		step.Changes = engine.Changing(engine.Update, "node", n.Name, "its Node was deleted: register again")
+		// Only a kubelet that starts registers.
+		step.Needs = append(step.Needs, p.g.Do(engine.Step{Name: n.Name + ": restart the kubelet", Needs: append(after, n.Link)}, func(ctx context.Context) error {
+			_, err := n.Link.Get().Host.Run(ctx, host.Command("systemctl", "restart", "kubelet.service"))
+			return err
+		}))
+	case wanted.patchFor(p.State.Nodes[n.Name]) == nil:
+		return nil
+	default:
+		step.Changes = engine.Changing(engine.Update, "node", n.Name, "labels and taints")
+	}
+	return p.g.Do(step, func(ctx context.Context) error {
+		link, path := n.Link.Get(), nodesPath+"/"+n.Name
+		err := engine.Await(ctx, registrationTime, func(ctx context.Context) error {
+			node, err := kubeclient.Find[corev1.Node](ctx, client.Get(), path)
+			if err != nil {
+				return err
+			}
+			if node == nil {
+				return engine.NotYet("the kubelet has not registered")
+			}
+			patch := wanted.patchFor(node)
+			if patch == nil {
+				return nil
+			}
+			if p.components.Minor() < instanceConfigFrom {
+				patch.Metadata.Annotations[criSocketAnnotation] = criSocket
+			}
+			return client.Get().Merge(ctx, path, patch)
+		})
+		if err != nil || n.Joined {
+			return link.explain(ctx, err, kubeletLog)
+		}
+		return p.MarkJoined(ctx, link.Machine)
+	})
+}

@@ -1,0 +1,124 @@
+package kube
+
+import (
+	"context"
+	"fmt"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"golang.org/x/sync/errgroup"
+
+	"kubestead/internal/artifacts"
+	"kubestead/internal/engine"
+	"kubestead/internal/host"
+)
+
+// installers put the download in $file in its place.
+var installers = map[string]string{
+	artifacts.Kubeadm:    `place "$file" /usr/local/bin/kubeadm`,
+	artifacts.Kubelet:    `place "$file" /usr/local/bin/kubelet`,
+	artifacts.Kubectl:    `place "$file" /usr/local/bin/kubectl`,
+	artifacts.Runc:       `place "$file" /usr/local/sbin/runc`,
+	artifacts.Containerd: `unpack; for p in ctr containerd-shim-runc-v2 containerd; do place "$work/x/bin/$p" "/usr/local/bin/$p"; done`,
+	artifacts.CNIPlugins: `unpack; for p in "$work"/x/*; do [ ! -x "$p" ] || place "$p" "/opt/cni/bin/${p##*/}"; done`,
+}
+
+// workspace lies beside the destinations, so that a program appears whole, by a rename.
+const workspace = `work="/usr/local/.kubestead-$name"
+file="$work/download"
+rm -rf "$work"; mkdir -p "$work/x"
+trap 'rm -rf "$work"' EXIT
+unpack() { tar -xzf "$file" -C "$work/x" --no-same-owner; }
+place() { chmod 755 "$1"; sync "$1"; mkdir -p "${2%/*}"; mv -f "$1" "$2"; relabel "$2"; }`
+
+// fetch leaves retrying to the engine, for the failures that may pass: those of
+// the network (6, 7, 18, 28, 35, 52, 55, 56, 92) and a server's 5xx or 429.
+const fetch = `fetch() {
+	code=$(curl -fsSL --connect-timeout 10 --speed-limit 1000 --speed-time 60 -w '%{http_code}' -o "$2" -- "$1") || case $?:$code in
+		6:* | 7:* | 18:* | 28:* | 35:* | 52:* | 55:* | 56:* | 92:* | 22:5?? | 22:429) exit 75 ;;
+		*) exit 1 ;;
+	esac
+}`
+
+// programsPart installs whichever of the programs the image lacks.
+func (p *planner) programsPart(n *Node, after ...engine.Need) part {
+	return part{name: partPrograms, after: after, script: func(ctx context.Context, l *Link) (*host.Script, error) {
+		group, ctx := errgroup.WithContext(ctx)
+		for _, f := range artifacts.Files(p.components, l.State.System.Arch, p.spec.Artifacts.BaseURL) {
+			if inPlace(f, l.State.programs[f.Name]) || f.Name == artifacts.Kubectl && !n.controlPlane() {
+				continue
+			}
+			// Each retries alone, so that one failure does not repeat the others' downloads.
+			group.Go(func() error {
+				return engine.Retry(ctx, func(ctx context.Context) error { return p.install(ctx, l, f) })
+			})
+		}
+		return new(host.Script), group.Wait()
+	}}
+}
+
+var containerdVersion = regexp.MustCompile(` v?(\d+)\.(\d+)\.`)
+
+// inPlace wants Kubernetes' programs exactly, and keeps any runtime that is new enough.
+func inPlace(f artifacts.File, says string) bool {
+	switch f.Name {
+	case artifacts.Kubeadm, artifacts.Kubelet, artifacts.Kubectl:
+		return slices.Contains(strings.Fields(says), "v"+f.Version)
+	case artifacts.Containerd:
+		major, minor := parseContainerdVersion(says)
+		return major > 1 || major == 1 && minor >= 6
+	}
+	return says != ""
+}
+
+func parseContainerdVersion(says string) (major, minor int) {
+	if m := containerdVersion.FindStringSubmatch(says); m != nil {
+		major, _ = strconv.Atoi(m[1])
+		minor, _ = strconv.Atoi(m[2])
+	}
+	return major, minor
+}
+
+func (p *planner) install(ctx context.Context, l *Link, f artifacts.File) error {
+	if p.Bundle == nil {
+		engine.Report(ctx, "downloading %s", f.Name)
+		if err := download(ctx, l.Host, f); err != nil {
+			return fmt.Errorf("downloading %s: %w", f.URL, err)
+		}
+		return nil
+	}
+	engine.Report(ctx, "sending %s", f.Name)
+	member, err := p.Bundle.File(f.Name, l.State.System.Arch)
+	if err != nil {
+		return err
+	}
+	// A member that fails its checksum ends early, so the size stands for the sum.
+	s := new(host.Script).Set("name", f.Name).Set("size", strconv.FormatInt(member.Size, 10)).Shell(workspace)
+	s.Shell(`cat >"$file"
+[ "$(wc -c <"$file")" = "$size" ] || { echo "the upload was cut short" >&2; exit 75; }`)
+	if err := l.Host.Feed(ctx, s.Shell(installers[f.Name]), member); err != nil {
+		return fmt.Errorf("sending %s: %w", f.Name, err)
+	}
+	return nil
+}
+
+// download has the node fetch both the file and its checksum, since the user's
+// computer may reach neither.
+func download(ctx context.Context, h *host.Host, f artifacts.File) error {
+	start := func(url string) *host.Script {
+		return new(host.Script).Set("name", f.Name).Set("url", url).Shell(workspace).Shell(fetch).Shell(`fetch "$url" "$file"`)
+	}
+	list, err := h.Run(ctx, start(f.ChecksumURL).Shell(`cat "$file"`))
+	if err != nil {
+		return fmt.Errorf("its checksum, %s: %w", f.ChecksumURL, err)
+	}
+	sum, err := artifacts.ParseChecksum([]byte(list), f)
+	if err != nil {
+		return err
+	}
+	_, err = h.Run(ctx, start(f.URL).Set("published", sum).Shell(`got=$(sha256sum <"$file")
+[ "${got%% *}" = "$published" ] || { echo "its SHA-256 is ${got%% *}, not the published $published; it was not installed" >&2; exit 1; }`).Shell(installers[f.Name]))
+	return err
+}

@@ -1,0 +1,90 @@
+package kube
+
+import (
+	"context"
+
+	"golang.org/x/sync/errgroup"
+	corev1 "k8s.io/api/core/v1"
+
+	"kubestead/internal/kubeclient"
+)
+
+const (
+	systemNamespace = "kube-system"
+	systemPath      = "/api/v1/namespaces/" + systemNamespace
+	nodesPath       = "/api/v1/nodes"
+
+	// Annotations of kube-system, which say how far the cluster as a whole has got.
+	configuredStamp = "kubestead/configured"
+	verifiedStamp   = "kubestead/verified"
+)
+
+// State is what the Kubernetes API tells of a cluster.
+type State struct {
+	Nodes              map[string]*corev1.Node
+	KubeProxy, CoreDNS kubeclient.Workload
+	stamps             map[string]string
+}
+
+// Observe reads a cluster's State.
+func Observe(ctx context.Context, c *kubeclient.Client) (*State, error) {
+	s := &State{}
+	group, ctx := errgroup.WithContext(ctx)
+	group.Go(func() (err error) {
+		s.Nodes, err = listNodes(ctx, c)
+		return err
+	})
+	group.Go(func() (err error) {
+		s.KubeProxy, err = c.DaemonSet(ctx, systemNamespace, "kube-proxy")
+		return err
+	})
+	group.Go(func() (err error) {
+		s.CoreDNS, err = c.Deployment(ctx, systemNamespace, "coredns")
+		return err
+	})
+	group.Go(func() error {
+		namespace, err := kubeclient.Find[corev1.Namespace](ctx, c, systemPath)
+		if namespace != nil {
+			s.stamps = namespace.Annotations
+		}
+		return err
+	})
+	return s, group.Wait()
+}
+
+func listNodes(ctx context.Context, c *kubeclient.Client) (map[string]*corev1.Node, error) {
+	list, err := kubeclient.Get[corev1.NodeList](ctx, c, nodesPath)
+	nodes := make(map[string]*corev1.Node, len(list.Items))
+	for i := range list.Items {
+		nodes[list.Items[i].Name] = &list.Items[i]
+	}
+	return nodes, err
+}
+
+// NotReady says why a node is not Ready, or is empty if it is. The node may be nil.
+func NotReady(node *corev1.Node) string {
+	if node == nil {
+		return "it has not registered"
+	}
+	for _, c := range node.Status.Conditions {
+		if c.Type == corev1.NodeReady {
+			if c.Status == corev1.ConditionTrue {
+				return ""
+			}
+			return c.Reason + ": " + c.Message
+		}
+	}
+	return "it has reported no status"
+}
+
+type metadataPatch struct {
+	// ResourceVersion makes the patch fail if another has written since.
+	ResourceVersion string `json:"resourceVersion,omitempty"`
+	// A nil value removes a label.
+	Labels      map[string]*string `json:"labels,omitempty"`
+	Annotations map[string]string  `json:"annotations,omitempty"`
+}
+
+func stampCluster(ctx context.Context, c *kubeclient.Client, stamp, value string) error {
+	return c.Merge(ctx, systemPath, map[string]metadataPatch{"metadata": {Annotations: map[string]string{stamp: value}}})
+}

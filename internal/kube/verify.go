@@ -1,0 +1,144 @@
+package kube
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"strings"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"kubestead/api"
+	"kubestead/internal/artifacts"
+	"kubestead/internal/engine"
+	"kubestead/internal/kubeclient"
+)
+
+const (
+	nodeReadyTime = 5 * time.Minute
+	probeTime     = 5 * time.Minute
+	probeName     = "kubestead-probe"
+	probePath     = systemPath + "/pods/" + probeName
+)
+
+// probeScript succeeds once a name resolves through cluster DNS and the Service
+// behind it answers. CoreDNS's metrics are a page that every cluster has.
+const probeScript = `until timeout 1 wget -q -O /dev/null http://kube-dns.kube-system.svc.cluster.local.:9153/metrics; do sleep 0.2; done`
+
+// Finish plans what follows the add-ons: cluster DNS, and the proof that the
+// cluster is usable. userDial is how the user reaches the endpoint; nil is
+// directly. It returns what the cluster will still be waiting for, if anything.
+func (p *Planned) Finish(addons engine.Need, userDial kubeclient.Dialer) (awaited string) {
+	nodesReady := p.g.Do(engine.Step{Name: "wait for the nodes", Needs: []engine.Need{p.Client, p.nodesDone}, Waits: true}, func(ctx context.Context) error {
+		return p.awaitNodes(ctx, p.Client.Get())
+	})
+	dns := p.planDNS(nodesReady)
+
+	step := engine.Step{Name: "reach the API as a user", Needs: []engine.Need{p.configured, p.Client, p.API, p.authority}, Waits: true}
+	user := engine.Add(p.g, step, func(ctx context.Context) (*kubeclient.Client, error) {
+		address := p.API.Get().ForUsers()
+		client, err := p.authority.Get().clientIn(adminGroup, address, userDial)
+		if err != nil {
+			return nil, err
+		}
+		if err := engine.Await(ctx, endpointTime, client.Ready); err != nil {
+			return nil, fmt.Errorf("the nodes reach the API, but this computer does not, at %s: %w\n  Check api.allowedCIDRs, api.hostname and the route from here", address, err)
+		}
+		return client, nil
+	})
+
+	step = engine.Step{Name: "check DNS and a Service from a pod", Needs: []engine.Need{user, nodesReady, dns, addons, p.state}, Waits: true}
+	if p.awaited() != "" {
+		step.Name = "check the nodes as a user"
+	}
+	if p.State == nil && !p.Record.Served || p.State != nil && p.State.stamps[verifiedStamp] == "" {
+		step.Changes = engine.Changing(engine.Create, "cluster", p.Cluster.Metadata.Name, "done once it is usable")
+	}
+	p.g.Do(step, func(ctx context.Context) error {
+		if err := p.awaitNodes(ctx, user.Get()); err != nil {
+			return err
+		}
+		if p.awaited() == "" {
+			if err := p.probe(ctx, user.Get()); err != nil {
+				return err
+			}
+		}
+		return stampCluster(ctx, user.Get(), verifiedStamp, "true")
+	})
+	return p.awaited()
+}
+
+func (p *planner) awaited() string { return Awaited(p.spec) }
+
+// Awaited names what the user must install before pods can run. It is empty if
+// kubestead installs everything.
+func Awaited(spec *api.Spec) string {
+	var missing []string
+	if spec.Network.Plugin == api.PluginNone {
+		missing = append(missing, "a pod network")
+	}
+	if spec.CloudProvider == api.ProviderExternal {
+		missing = append(missing, "a cloud controller")
+	}
+	return strings.Join(missing, " and ")
+}
+
+// awaitNodes settles for registered nodes where the pod network is the user's to install.
+func (p *planner) awaitNodes(ctx context.Context, c *kubeclient.Client) error {
+	return engine.Await(ctx, nodeReadyTime, func(ctx context.Context) error {
+		nodes, err := listNodes(ctx, c)
+		if err != nil {
+			return err
+		}
+		for _, n := range p.Nodes {
+			if why := NotReady(nodes[n.Name]); why != "" && (nodes[n.Name] == nil || p.spec.Network.Plugin != api.PluginNone) {
+				return engine.NotYet("%s is not Ready: %s", n.Name, why)
+			}
+		}
+		return nil
+	})
+}
+
+// probe runs a pod to its end. One that fails is left for the user to look at.
+func (p *planner) probe(ctx context.Context, c *kubeclient.Client) error {
+	if err := c.Delete(ctx, probePath); err != nil {
+		return err
+	}
+	pod := toYAML(corev1.Pod{
+		TypeMeta:   metav1.TypeMeta{APIVersion: "v1", Kind: "Pod"},
+		ObjectMeta: metav1.ObjectMeta{Name: probeName, Namespace: systemNamespace},
+		Spec: corev1.PodSpec{
+			RestartPolicy:                corev1.RestartPolicyOnFailure,
+			ActiveDeadlineSeconds:        new(int64(2 * probeTime.Seconds())),
+			AutomountServiceAccountToken: new(false),
+			Tolerations:                  []corev1.Toleration{{Operator: corev1.TolerationOpExists}},
+			SecurityContext:              &corev1.PodSecurityContext{RunAsUser: new(int64(65534))},
+			Containers:                   []corev1.Container{{Name: "probe", Image: p.image(artifacts.Busybox).Ref, Command: []string{"sh", "-c", probeScript}}},
+		},
+	})
+	err := engine.Await(ctx, probeTime, func(ctx context.Context) error {
+		found, err := kubeclient.Find[corev1.Pod](ctx, c, probePath)
+		switch {
+		case err != nil:
+			return err
+		case found == nil:
+			// It is refused until the controller manager has made the namespace's service account.
+			return cmp.Or(engine.Passing(c.Apply(ctx, probePath, []byte(pod))), engine.NotYet("the pod is starting"))
+		case len(found.Status.ContainerStatuses) == 0:
+			return engine.NotYet("the pod is starting")
+		}
+		switch state := found.Status.ContainerStatuses[0].State; {
+		case state.Waiting != nil:
+			return engine.NotYet("the pod is starting: %s", strings.TrimSpace(state.Waiting.Reason+" "+state.Waiting.Message))
+		case state.Terminated == nil || state.Terminated.ExitCode != 0:
+			return engine.NotYet("the pod on %s gets no answer from the Service kube-dns", found.Spec.NodeName)
+		}
+		return nil
+	})
+	if err != nil {
+		return fmt.Errorf("%w\n  See `kubectl -n %s describe pod %s`", err, systemNamespace, probeName)
+	}
+	return c.Delete(ctx, probePath)
+}
