@@ -1,0 +1,264 @@
+package openstack
+
+import (
+	"context"
+	"fmt"
+	"net/netip"
+	"slices"
+	"time"
+
+	"kubestead/api"
+	"kubestead/internal/engine"
+	"kubestead/internal/openstack/rest"
+)
+
+const (
+	providerAmphora = "amphora"
+	providerOVN     = "ovn"
+
+	balancerTimeout = 20 * time.Minute
+	// Octavia's default of 50 seconds would cut watches and `kubectl logs -f`.
+	idleTimeout = time.Hour
+)
+
+// planBalancers is done when each of Octavia's balancers is ACTIVE and forwards to the right nodes.
+func (p *planner) planBalancers() engine.Need {
+	var done []engine.Need
+	if p.spec.API.LoadBalancer == api.BalancerOctavia {
+		if err := p.o.project.noOctavia; err != nil {
+			p.refuse("api.loadBalancer", "octavia is not available to this login (%v); a new cluster can use vip", err)
+		}
+		for _, e := range p.endpoints() {
+			for _, vip := range e.ports {
+				done = append(done, p.planBalancer(e, vip))
+			}
+		}
+	}
+	return engine.All(done...)
+}
+
+// provider prefers the amphora, which checks health over HTTPS and has an allow
+// list. With neither that nor OVN, it is empty: the cloud's default.
+func (o *Observed) provider() string {
+	for _, name := range []string{providerAmphora, "amphorav2", "octavia", providerOVN} {
+		if slices.Contains(o.providers, rest.Provider{Name: name}) {
+			return name
+		}
+	}
+	return ""
+}
+
+func (p *planner) planBalancer(e *endpoint, vip *port) engine.Need {
+	old, exists := p.o.balancers.get(vip.resource)
+	provider := p.o.provider()
+	if exists {
+		provider = old.Provider
+	}
+	listeners := p.wantedListeners(e, vip, provider)
+	if exists && old.Status != statusError && vip.exists {
+		p.sweeper.spare(old)
+		return p.repairBalancer(vip.name, old, listeners)
+	}
+
+	step := stepTo(engine.Create, kindBalancer, vip.name, provider, vip.made, listeners, p.sweeper.sweepBalancers(p.o.balancers[vip.resource], false))
+	if exists {
+		// It may still forward, and stops until its successor is up. The address belongs to the port, and stays.
+		step.Changes[0].Action, step.Changes[0].Disruption, step.Changes[0].Detail = engine.Replace, engine.Restarts, "in ERROR, or without its port"
+	}
+	balancer := create(p, creation[rest.Balancer]{
+		step: step, in: p.api.Balancers, resource: vip.resource, costs: map[quota]int{quotaBalancers: 1 - oneIf(exists)},
+		call: posting(p.api.Balancers, func(head rest.Header) rest.Balancer {
+			return rest.Balancer{Header: head, Provider: provider, PortID: vip.made.Get().ID, SubnetID: vip.segment.made.Get()[0].ID, Listeners: listeners.Get()}
+		}),
+	})
+	return p.g.Do(waitTo(vip.name, "start load balancer", balancer), func(ctx context.Context) error {
+		_, err := p.awaitBalancer(ctx, balancer.Get().ID)
+		return err
+	})
+}
+
+// wantedListeners describes all that the balancer on one VIP port does.
+func (p *planner) wantedListeners(e *endpoint, vip *port, provider string) *engine.Value[[]rest.Listener] {
+	f := familyOf(vip.segment.subnets[0].CIDR.Addr())
+	needs := each(e.nodes, func(n *node) engine.Need { return n.ports[0].made })
+	// OVN keeps the client's address, so there the security groups filter.
+	filtered := provider != providerOVN && !isEveryone(f, e.allowed)
+	if filtered {
+		needs = append(needs, engine.Gather(p.hairpins()))
+	}
+	return engine.Derive(func() []rest.Listener {
+		return each(e.services, func(s service) rest.Listener {
+			head := rest.Header{Name: vip.name + "-" + s.name, Description: p.markFor(vip.resource)}
+			pool := &rest.Pool{Header: head, Protocol: "TCP", Algorithm: "SOURCE_IP_PORT", Members: membersOf(e.nodes, f, s.backendPort)}
+			pool.Monitor = &rest.Monitor{Header: rest.Header{Name: head.Name}, Type: "TCP", Delay: 5, Timeout: 4, RisesAt: 1, FallsAt: 2}
+			listener := rest.Listener{Header: head, Protocol: "TCP", Port: s.port, Pool: pool}
+			if provider == providerOVN {
+				return listener
+			}
+			pool.Algorithm = "ROUND_ROBIN"
+			listener.ClientTimeout, listener.MemberTimeout = int(idleTimeout.Milliseconds()), int(idleTimeout.Milliseconds())
+			if s.healthPath != "" {
+				pool.Monitor.Type, pool.Monitor.Path = "HTTPS", s.healthPath
+			}
+			if filtered {
+				listener.Allowed = distinct(filter(slices.Concat(e.allowed, p.nodeRanges()), f.everyone().Overlaps))
+			}
+			return listener
+		})
+	}, needs...)
+}
+
+// nodeRanges are all that the nodes' traffic can come from.
+func (p *planner) nodeRanges() []netip.Prefix {
+	ranges, _ := readyRanges(p.hairpins())
+	for _, pl := range p.pools {
+		ranges = append(ranges, rangesOf(pl.segment.subnets)...)
+	}
+	return ranges
+}
+
+func membersOf(nodes []*node, f family, port int) []rest.Member {
+	return each(nodes, func(n *node) rest.Member {
+		primary := n.ports[0]
+		subnet, _ := first(primary.segment.made.Get(), func(s rest.Subnet) bool { return f.everyone().Overlaps(s.CIDR) })
+		return rest.Member{Header: rest.Header{Name: n.name}, Address: primary.made.Get().AddressOn(subnet.ID), Port: port, SubnetID: subnet.ID}
+	})
+}
+
+// awaitBalancer returns a balancer once it can be changed.
+func (p *planner) awaitBalancer(ctx context.Context, id string) (balancer rest.Balancer, _ error) {
+	err := engine.Await(ctx, balancerTimeout, func(ctx context.Context) (err error) {
+		switch balancer, err = latest(ctx, p.sweeper.balancers, p.api.Balancers, id); {
+		case err != nil || balancer.Status == statusActive:
+			return err
+		case balancer.Status == statusError:
+			return fmt.Errorf("the load balancer %s is in ERROR, and only the cloud's logs say why; run apply again to make a new one", id)
+		}
+		return engine.NotYet("the load balancer is %s", balancer.Status)
+	})
+	return balancer, err
+}
+
+// repairBalancer makes one repair at a time, since Octavia takes no change while it works on another.
+func (p *planner) repairBalancer(name string, old rest.Balancer, wanted *engine.Value[[]rest.Listener]) engine.Need {
+	todo := []string{"follow the nodes' new addresses"}
+	if listeners, ok := wanted.Peek(); ok {
+		todo = each(p.repairs(old.ID, p.o.forwarding[old.ID], listeners), func(r repair) string { return r.what })
+	}
+	step := waitTo(name, "update load balancer", wanted)
+	switch {
+	case len(todo) > 0:
+		step.Changes = engine.Changing(engine.Update, kindBalancer, name, joined(todo))
+	case old.Status == statusActive:
+		return engine.All()
+	}
+	return p.g.Do(step, func(ctx context.Context) error {
+		for last := ""; ; {
+			balancer, err := p.awaitBalancer(ctx, old.ID)
+			if err != nil {
+				return err
+			}
+			forwarding, err := p.readForwarding(ctx, []rest.Balancer{balancer})
+			repairs := p.repairs(old.ID, forwarding[old.ID], wanted.Get())
+			switch {
+			case err != nil || len(repairs) == 0:
+				return err
+			case repairs[0].what == last:
+				return fmt.Errorf("the load balancer accepted a change and does not show it: %s", last)
+			}
+			last = repairs[0].what
+			if err := repairs[0].call(ctx); err != nil {
+				return err
+			}
+		}
+	})
+}
+
+// repair is one call that brings a balancer nearer to what is wanted.
+type repair struct {
+	what string
+	call func(context.Context) error
+}
+
+// repairs lists those that can be made now. Making one can lead to others: a new listener lacks its pool.
+func (c *Cloud) repairs(balancerID string, have, wanted []rest.Listener) []repair {
+	var all []repair
+	for _, want := range wanted {
+		add := func(what string, call func(context.Context) error) {
+			all = append(all, repair{fmt.Sprintf("%s of port %d", what, want.Port), call})
+		}
+		pool, monitor, members := *want.Pool, *want.Pool.Monitor, want.Pool.Members
+		old, ok := first(have, func(l rest.Listener) bool { return l.Port == want.Port })
+		if !ok {
+			want.BalancerID, want.Pool = balancerID, nil
+			add("add the listener", creating(c.api.Listeners, want))
+			continue
+		}
+		if !sameSet(old.Allowed, want.Allowed) {
+			add("set the allowed ranges", updating(c.api.Listeners, old.ID, rest.Fields{"allowed_cidrs": append([]netip.Prefix{}, want.Allowed...)}))
+		}
+		if min(old.ClientTimeout, old.MemberTimeout) < want.ClientTimeout {
+			add("lengthen the timeouts", updating(c.api.Listeners, old.ID, rest.Fields{"timeout_client_data": want.ClientTimeout, "timeout_member_data": want.MemberTimeout}))
+		}
+		if old.Pool == nil {
+			pool.ListenerID, pool.Members, pool.Monitor = old.ID, nil, nil
+			add("add the pool", creating(c.api.Pools, pool))
+			continue
+		}
+		if old.Pool.MonitorID == "" {
+			monitor.PoolID = old.Pool.ID
+			add("add the health monitor", creating(c.api.Monitors, monitor))
+		}
+		target := func(m rest.Member) netip.AddrPort { return netip.AddrPortFrom(m.Address, uint16(m.Port)) }
+		if !sameSet(each(old.Pool.Members, target), each(members, target)) {
+			add("set the members", func(ctx context.Context) error { return c.api.Members(old.Pool.ID).ReplaceAll(ctx, members) })
+		}
+	}
+	return all
+}
+
+func creating[T any](in rest.Collection[T], object T) func(context.Context) error {
+	return func(ctx context.Context) error {
+		_, err := in.Create(ctx, object)
+		return err
+	}
+}
+
+func updating[T any](in rest.Collection[T], id string, fields rest.Fields) func(context.Context) error {
+	return func(ctx context.Context) error {
+		_, err := in.Update(ctx, id, fields)
+		return err
+	}
+}
+
+// readForwarding returns the listeners of each balancer, with their pools and members, by its ID.
+func (c *Cloud) readForwarding(ctx context.Context, balancers []rest.Balancer) (map[string][]rest.Listener, error) {
+	if len(balancers) == 0 {
+		return nil, nil
+	}
+	var (
+		listeners []rest.Listener
+		pools     []rest.Pool
+	)
+	r := startReading(ctx)
+	read(r, &listeners, c.api.Listeners.List)
+	read(r, &pools, c.api.Pools.List)
+	if err := r.Wait(); err != nil {
+		return nil, err
+	}
+	forwarding := map[string][]rest.Listener{}
+	r = startReading(ctx)
+	for _, balancer := range balancers {
+		for _, l := range listeners {
+			if !slices.Contains(idsOf(balancer.Listeners), l.ID) {
+				continue
+			}
+			if pool, ok := byID(pools, l.PoolID); ok {
+				pool.Members, l.Pool = nil, &pool
+				read(r, &pool.Members, c.api.Members(pool.ID).List)
+			}
+			forwarding[balancer.ID] = append(forwarding[balancer.ID], l)
+		}
+	}
+	return forwarding, r.Wait()
+}

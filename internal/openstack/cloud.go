@@ -1,0 +1,83 @@
+// Package openstack finds, plans and removes the cloud resources under a cluster.
+//
+// Inventory and Observe only read. Plan and PlanDestroy only add steps to a
+// graph. What a cluster owns is decided by the marks of mark.go and by nothing else.
+// The methods of Cloud retry passing errors themselves.
+package openstack
+
+import (
+	"context"
+	"fmt"
+
+	"golang.org/x/sync/errgroup"
+
+	"kubestead/api"
+	"kubestead/internal/engine"
+	"kubestead/internal/openstack/login"
+	"kubestead/internal/openstack/rest"
+)
+
+// Cloud is one project in one region.
+type Cloud struct {
+	// Session is the login.
+	Session *login.Session
+
+	api *rest.Client
+}
+
+// Connect logs in as spec says. It refuses a login to another project than spec's.
+func Connect(ctx context.Context, spec api.OpenStack) (*Cloud, error) {
+	return connect(ctx, login.Request{Cloud: spec.Cloud, Region: spec.Region}, spec.ProjectID)
+}
+
+func connect(ctx context.Context, request login.Request, projectID string) (*Cloud, error) {
+	config, err := login.Resolve(request)
+	if err != nil {
+		return nil, err
+	}
+	session, err := retried(ctx, func(ctx context.Context) (*login.Session, error) {
+		session, err := config.Connect(ctx)
+		return session, rest.Classify(err)
+	})
+	if err != nil {
+		return nil, err
+	}
+	if projectID != "" && projectID != session.ProjectID {
+		return nil, engine.Refuse(api.Problems{{Path: "openstack.projectID", Message: fmt.Sprintf(
+			"the file is for the project %s, but %s logs in to %s (%s); choose another login, or correct the file",
+			projectID, config.Source, session.ProjectID, session.ProjectName)}})
+	}
+	client, err := retried(ctx, func(ctx context.Context) (*rest.Client, error) { return rest.New(ctx, session) })
+	if err != nil {
+		return nil, err
+	}
+	return &Cloud{Session: session, api: client}, nil
+}
+
+// retried is engine.Retry for a call with a result.
+func retried[T any](ctx context.Context, call func(context.Context) (T, error)) (result T, err error) {
+	err = engine.Retry(ctx, func(ctx context.Context) error {
+		result, err = call(ctx)
+		return err
+	})
+	return result, err
+}
+
+// reading runs reads side by side. The first to fail for good ends the others.
+type reading struct {
+	*errgroup.Group
+	ctx context.Context
+}
+
+func startReading(ctx context.Context) reading {
+	group, ctx := errgroup.WithContext(ctx)
+	return reading{group, ctx}
+}
+
+// read starts a read whose result is in place after r.Wait.
+func read[T any](r reading, into *T, get func(context.Context) (T, error)) {
+	r.Go(func() (err error) {
+		*into, err = retried(r.ctx, get)
+		return err
+	})
+}

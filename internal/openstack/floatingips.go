@@ -1,0 +1,200 @@
+package openstack
+
+import (
+	"context"
+	"net/netip"
+	"slices"
+
+	"kubestead/api"
+	"kubestead/internal/engine"
+	"kubestead/internal/facts"
+	"kubestead/internal/openstack/rest"
+)
+
+// planFloatingIPs gives the endpoints and SSH their public addresses, and returns the last.
+// Each is made on its own and attached later, so that it is known before the router is ready.
+func (p *planner) planFloatingIPs() *engine.Value[facts.Entrance] {
+	for _, e := range p.endpoints() {
+		if target, ok := first(e.ports, (*port).hasIPv4); ok {
+			if e.public = p.publicAddress(e); e.public != nil {
+				e.attached = p.attach(e.public, p.named(e.name), target)
+			}
+		}
+	}
+	p.noteEgress()
+	if p.spec.SSH.Access != api.AccessFloatingIP {
+		return nil
+	}
+	ip, holder := p.ownFloatingIP(theSSH), p.entranceHolder()
+	p.egress = append(p.egress, engine.Derive(func() netip.Addr { return ip.Get().Address }, ip))
+	return engine.Derive(func() facts.Entrance {
+		return facts.Entrance{Address: ip.Get().Address, Machine: holder.name}
+	}, ip, p.attach(ip, p.named(theSSH), holder.ports[0]))
+}
+
+func isIPv4(s rest.Subnet) bool { return s.CIDR.Addr().Is4() }
+
+func (pt *port) hasIPv4() bool { return slices.ContainsFunc(pt.segment.subnets, isIPv4) }
+
+// publicAddress returns an endpoint's floating IP, or nil if it is to have none.
+func (p *planner) publicAddress(e *endpoint) *engine.Value[rest.FloatingIP] {
+	path := e.name + ".floatingIP"
+	current, has := p.o.floatingIPOn(e.name)
+	if !has {
+		current, has = p.o.floatingIPs.get(e.name)
+	}
+	switch {
+	case has && e.floatingIP.IsValid() && e.floatingIP != current.Address:
+		p.refuse(path, "the endpoint has the floating IP %s, which cannot change", current.Address)
+		return nil
+	case has && (e.floatingIP.IsValid() || !p.o.floatingIPs.has(current.ID)):
+		p.sweeper.spare(current)
+		return engine.Known(current)
+	case e.floatingIP.IsValid():
+		return p.usersFloatingIP(path, e.floatingIP)
+	case has || p.spec.OpenStack.ExternalNetwork != "":
+		return p.ownFloatingIP(e.name)
+	}
+	return nil
+}
+
+func (p *planner) usersFloatingIP(path string, address netip.Addr) *engine.Value[rest.FloatingIP] {
+	all := p.o.project.floatingIPs
+	ip, ok := first(all, func(ip rest.FloatingIP) bool { return ip.Address == address })
+	holder, _ := byID(p.o.project.ports, ip.PortID)
+	switch owner := p.markOf(ip).cluster; {
+	case !ok:
+		p.refuse(path, "the project has no floating IP %s; make one with `openstack floating ip create`, or leave this out to get a new one", address)
+	case owner != "":
+		p.refuse(path, "%s belongs to the cluster %s, and is deleted with it; choose another", address, owner)
+	case ip.PortID != "":
+		holder.ID = ip.PortID
+		p.refuse(path, "%s is in use by the port %s; detach it first, or choose another", address, describePort(holder))
+	case p.external.ID != "" && ip.NetworkID != p.external.ID:
+		p.refuse(path, "%s is not on the external network %s", address, called(p.external))
+	default:
+		return engine.Known(ip)
+	}
+	return nil
+}
+
+func (p *planner) ownFloatingIP(resource string) *engine.Value[rest.FloatingIP] {
+	unresolved := p.external.ID == "" && p.spec.OpenStack.ExternalNetwork != ""
+	if old, ok := p.o.floatingIPs.get(resource); ok && old.NetworkID != p.external.ID && !unresolved {
+		p.refuseOtherExternal(old.NetworkID)
+	}
+	return ensure(p, p.o.floatingIPs, creation[rest.FloatingIP]{
+		step: stepTo(engine.Create, kindFloatingIP, p.named(resource), "on "+p.external.Name),
+		in:   p.api.FloatingIPs, resource: resource, costs: map[quota]int{quotaFloatingIPs: 1},
+		call: posting(p.api.FloatingIPs, func(head rest.Header) rest.FloatingIP {
+			return rest.FloatingIP{Header: rest.Header{Description: head.Description}, NetworkID: p.external.ID}
+		}),
+	})
+}
+
+// attach is done when a floating IP leads to a port.
+func (p *planner) attach(ip *engine.Value[rest.FloatingIP], name string, to *port) engine.Need {
+	old, exists := ip.Peek()
+	if exists && to.exists && old.PortID == to.old.ID {
+		return engine.All()
+	}
+	p.checkRouted(to)
+	addresses := to.addressValue()
+	step := stepTo(engine.Update, kindFloatingIP, name, "attach "+old.Address.String()+" to "+to.name, ip, addresses, p.routed)
+	step.Name = name + ": attach floating IP"
+	if !exists {
+		step.Changes = nil // part of its creation
+	}
+	return p.g.Do(step, func(ctx context.Context) error {
+		fixed, _ := first(addresses.Get(), netip.Addr.Is4)
+		_, err := p.api.FloatingIPs.Update(ctx, ip.Get().ID, rest.Fields{"port_id": to.made.Get().ID, "fixed_ip_address": fixed})
+		return err
+	})
+}
+
+// checkRouted explains an existing subnet that no floating IP can lead to.
+func (p *planner) checkRouted(to *port) {
+	subnet, ok := first(to.segment.subnets, isIPv4)
+	if !ok || subnet.ID == "" || p.o.subnets.has(subnet.ID) {
+		return
+	}
+	const path = "openstack.externalNetwork"
+	const remedy = "add one, or remove openstack.externalNetwork and any floatingIP to use the subnet's own addresses"
+	ids := routersOn(subnet, p.o.neighbours)
+	leadsOut := func(id string) bool {
+		router, visible := byID(p.o.project.routers, id)
+		return !visible || router.Gateway.NetworkID != "" && (p.external.ID == "" || router.Gateway.NetworkID == p.external.ID)
+	}
+	switch {
+	case slices.ContainsFunc(ids, leadsOut):
+	case subnet.ProjectID == p.api.ProjectID:
+		p.refuse(path, "floating IPs need a router between the subnet %s and the external network, and there is none; %s", called(subnet), remedy)
+	default: // the routers on another project's subnet are hidden from us
+		p.warn("%s: floating IPs need a router between the subnet %s and the external network, and none is visible; if there is none, %s", path, called(subnet), remedy)
+	}
+}
+
+// entranceHolder keeps the SSH address where it is, unless that node does not answer and another might.
+func (p *planner) entranceHolder() *node {
+	controlPlane := p.pools[0].nodes
+	ip, _ := p.o.floatingIPs.get(theSSH)
+	holder, held := first(controlPlane, func(n *node) bool { return n.ports[0].exists && n.ports[0].old.ID == ip.PortID })
+	if held && !p.opts.Unreachable(holder.name) {
+		return holder
+	}
+	if healthy, ok := first(controlPlane, func(n *node) bool { return isActive(n.server) && hasJoined(n.server) && !p.opts.Unreachable(n.name) }); ok {
+		return healthy
+	}
+	if held {
+		return holder
+	}
+	return controlPlane[0]
+}
+
+// noteEgress finds the addresses that nodes have when they leave their subnets: their routers', and their own floating IPs.
+func (p *planner) noteEgress() {
+	gatewayOf := func(r rest.Router) netip.Addr {
+		address, _ := first(addressesIn(nil, rest.Port{FixedIPs: r.Gateway.FixedIPs}), netip.Addr.Is4)
+		return address
+	}
+	if p.router != nil {
+		p.egress = append(p.egress, engine.Derive(func() netip.Addr { return gatewayOf(p.router.Get()) }, p.router))
+	}
+	for _, pl := range p.pools {
+		for _, subnet := range pl.segment.subnets {
+			for _, id := range routersOn(subnet, p.o.neighbours) {
+				router, _ := byID(p.o.project.routers, id)
+				p.egress = append(p.egress, engine.Known(gatewayOf(router)))
+			}
+		}
+	}
+	for _, ip := range p.o.project.floatingIPs {
+		if _, onNode := p.o.nodeWithPort(ip.PortID); onNode && !p.o.floatingIPs.has(ip.ID) {
+			p.egress = append(p.egress, engine.Known(ip.Address))
+		}
+	}
+}
+
+// hairpins are the addresses that the API's allow list needs beside the nodes' own, for a node that uses the public address.
+func (p *planner) hairpins() []*engine.Value[netip.Addr] {
+	if e := p.apiEndpoint; e.public == nil || isEveryone(ipv4, e.allowed) {
+		return nil
+	}
+	return p.egress
+}
+
+func isEveryone(f family, allowed []netip.Prefix) bool {
+	return len(allowed) == 0 || slices.Contains(allowed, f.everyone())
+}
+
+// readyRanges returns the addresses that are known by now, as ranges, and counts the others.
+func readyRanges(addresses []*engine.Value[netip.Addr]) (ranges []netip.Prefix, pending int) {
+	for _, value := range addresses {
+		address, ready := value.Peek()
+		if address.IsValid() {
+			ranges = append(ranges, justAddress(address))
+		}
+		pending += oneIf(!ready)
+	}
+	return ranges, pending
+}

@@ -1,0 +1,48 @@
+package openstack
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	"kubestead/internal/openstack/rest"
+	"kubestead/internal/suggest"
+)
+
+// lookUp finds the one object that a file's name or ID means.
+func lookUp[T rest.Object](kind, ref string, among []T) (none T, _ error) {
+	if object, ok := byID(among, ref); ok {
+		return object, nil
+	}
+	named := filter(among, func(o T) bool { return o.Head().Name == ref && ref != "" })
+	switch len(named) {
+	case 0:
+		return none, missing(kind, ref, each(among, func(o T) string { return cmp.Or(o.Head().Name, o.Head().ID) }))
+	case 1:
+		return named[0], nil
+	}
+	return none, fmt.Errorf("the cloud has %d %ss named %q; give one by its ID: %s",
+		len(named), kind, ref, joined(each(named, func(o T) string { return o.Head().ID })))
+}
+
+// missing offers the nearest name, or else all of a few.
+func missing(kind, ref string, known []string) error {
+	const few = 8
+	hint := suggest.Hint(ref, known)
+	if known = distinct(slices.Sorted(slices.Values(known))); hint == "" && len(known) > 0 && len(known) <= few {
+		hint = "; it has " + joined(known)
+	}
+	return fmt.Errorf("the cloud has no %s %q%s", kind, ref, hint)
+}
+
+// resolve is lookUp that blames a field of the file.
+func resolve[T rest.Object](p *planner, path, kind, ref string, among []T) (T, bool) {
+	object, err := lookUp(kind, ref, among)
+	if err != nil {
+		p.refuse(path, "%v", err)
+	}
+	return object, err == nil
+}
+
+// called is how a message refers to an object.
+func called(o rest.Object) string { return fmt.Sprintf("%q", cmp.Or(o.Head().Name, o.Head().ID)) }

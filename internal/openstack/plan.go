@@ -1,0 +1,251 @@
+package openstack
+
+import (
+	"context"
+	"fmt"
+	"net/netip"
+	"slices"
+
+	"kubestead/api"
+	"kubestead/internal/engine"
+	"kubestead/internal/facts"
+	"kubestead/internal/openstack/rest"
+)
+
+// PlanOptions are what planning needs to know beyond the file and the cloud.
+type PlanOptions struct {
+	// Record is saved if the cluster has none, before any server is made.
+	Record facts.Record
+	// AuthorizedKeys may log in to new servers.
+	AuthorizedKeys []string
+	// Refresh gives new servers the image that its name means now, not the one that their pool has.
+	Refresh bool
+	// Joined says whether a node has ever been part of the cluster, and is true when unsure. Nil is always unsure.
+	Joined func(node string) bool
+	// Unreachable says that a node was tried and did not answer. Nil is never.
+	Unreachable func(node string) bool
+}
+
+// Infrastructure is what the planned steps will have made. What exists already is Known.
+type Infrastructure struct {
+	// Nodes has the control plane first.
+	Nodes []Node
+	// API is ready as soon as its addresses are known, long before a balancer works.
+	API *engine.Value[facts.Endpoint]
+	// Ingress is nil without spec.ingress.
+	Ingress *engine.Value[facts.Endpoint]
+	// Balanced is done when the balancers, their members and their floating IPs are in place.
+	Balanced engine.Need
+	// Reachable is done when the router, the security rules, the address pairs and a VIP's floating IP are as wanted.
+	Reachable engine.Need
+	// Entrance is nil unless ssh.access is floatingIP. It is ready once the address leads to its holder's port.
+	Entrance *engine.Value[facts.Entrance]
+	// MTU is that of the network between the nodes.
+	MTU *engine.Value[int]
+	// Recorded is done once SaveRecord may be called.
+	Recorded engine.Need
+
+	Warnings []string
+	// Open describes each port that is open to the world.
+	Open []string
+	// Quota has a row for each quota that the plan draws on.
+	Quota []QuotaRow
+	// Forward is nil unless the balancer is the user's own.
+	Forward *Forwarding
+}
+
+// Node is one of the cluster's servers.
+type Node struct {
+	Name, Pool string
+	Serial     int
+	// New says that the plan makes the server.
+	New bool
+	// Addresses are ready once the port exists.
+	Addresses *engine.Value[[]netip.Addr]
+	// Machine is ready once the server is ACTIVE.
+	Machine *engine.Value[facts.Machine]
+}
+
+// Plan adds the steps that make the cloud match the cluster, which is defaulted
+// and valid. It calls nothing. All that preflight finds comes as one refusal
+// that wraps api.Problems, and g is then of no use.
+func (c *Cloud) Plan(g *engine.Graph, cluster *api.Cluster, o *Observed, opts PlanOptions) (*Infrastructure, error) {
+	p := newPlanner(c, g, cluster, o, opts)
+
+	p.planNetwork()
+	p.resolvePools()
+	p.resolveEndpoints()
+	p.checkRanges()
+	p.planGroups()
+	recorded := p.planRecord()
+	ports := p.planPorts()
+	nodes := p.planServers(recorded)
+	entrance := p.planFloatingIPs()
+	rules := p.planRules()
+	balanced := p.planBalancers()
+	p.sweeper.plan(engine.All(ports, rules))
+	quota := p.checkQuota()
+
+	if err := p.problems.Err(); err != nil {
+		return nil, engine.Refuse(err)
+	}
+	infra := &Infrastructure{
+		Nodes: nodes, API: p.apiEndpoint.value(), Entrance: entrance, MTU: p.mtu(), Recorded: recorded,
+		Reachable: engine.All(p.routed, rules, ports), Balanced: balanced,
+		Warnings: p.warnings, Open: p.openPorts(), Quota: quota, Forward: p.forwarding(),
+	}
+	if p.ingress != nil {
+		infra.Ingress = p.ingress.value()
+	}
+	for _, e := range p.endpoints() {
+		infra.Balanced = engine.All(infra.Balanced, e.attached)
+		if p.spec.API.LoadBalancer == api.BalancerVIP {
+			infra.Reachable = engine.All(infra.Reachable, e.attached)
+		}
+	}
+	return infra, nil
+}
+
+// planner holds one call of Plan. It plans on after a problem, with whatever
+// could be resolved, so that one run finds them all and counts the quota.
+type planner struct {
+	*Cloud
+	g       *engine.Graph
+	name    string
+	spec    *api.Spec
+	o       *Observed
+	opts    PlanOptions
+	sweeper *sweeper
+
+	problems api.Problems
+	warnings []string
+	needed   map[quota]int
+
+	// Each stage fills in these for the later ones.
+	external    rest.Network
+	home        *segment
+	network     *engine.Value[rest.Network] // nil on existing subnets, like router
+	router      *engine.Value[rest.Router]
+	routed      engine.Need
+	pools       []*pool
+	apiEndpoint *endpoint
+	ingress     *endpoint
+	groups      map[string]*engine.Value[rest.SecurityGroup]
+	// egress are the public addresses that the nodes' own traffic can come from.
+	egress []*engine.Value[netip.Addr]
+	// fullestGroup counts the members that the server group with the least room has already.
+	fullestGroup int
+}
+
+func newPlanner(c *Cloud, g *engine.Graph, cluster *api.Cluster, o *Observed, opts PlanOptions) *planner {
+	if opts.Joined == nil {
+		opts.Joined = func(string) bool { return true }
+	}
+	if opts.Unreachable == nil {
+		opts.Unreachable = func(string) bool { return false }
+	}
+	return &planner{
+		Cloud: c, g: g, name: cluster.Metadata.Name, spec: &cluster.Spec, o: o, opts: opts,
+		sweeper: c.newSweeper(g, o.Inventory), needed: map[quota]int{},
+	}
+}
+
+func (p *planner) refuse(path, format string, args ...any) {
+	if problem := (api.Problem{Path: path, Message: fmt.Sprintf(format, args...)}); !slices.Contains(p.problems, problem) {
+		p.problems = append(p.problems, problem)
+	}
+}
+
+func (p *planner) warn(format string, args ...any) {
+	p.warnings = distinct(append(p.warnings, fmt.Sprintf(format, args...)))
+}
+
+// named is the name of one of the cluster's objects. Names are for people: nothing is found by them.
+func (p *planner) named(what string) string { return p.name + "-" + what }
+
+func (p *planner) markFor(resource string) string {
+	return mark{cluster: p.name, resource: resource}.String()
+}
+
+// The kinds of object in a plan's changes.
+const (
+	kindNetwork     = "network"
+	kindSubnet      = "subnet"
+	kindRouter      = "router"
+	kindPort        = "port"
+	kindFloatingIP  = "floating-ip"
+	kindGroup       = "security-group"
+	kindServer      = "server"
+	kindServerGroup = "server-group"
+	kindVolume      = "volume"
+	kindBalancer    = "load-balancer"
+	kindRecord      = "record"
+	kindLock        = "lock"
+)
+
+// stepTo is a step that makes one harmless change.
+func stepTo(action engine.Action, kind, name, detail string, needs ...engine.Need) engine.Step {
+	return engine.Step{
+		Name: fmt.Sprintf("%s: %s %s", name, action, kind), Changes: engine.Changing(action, kind, name, detail), Needs: needs,
+	}
+}
+
+// waitTo is a step that changes nothing.
+func waitTo(name, what string, needs ...engine.Need) engine.Step {
+	return engine.Step{Name: name + ": " + what, Needs: needs, Waits: true}
+}
+
+// creation says how to make one marked object.
+type creation[T rest.Object] struct {
+	step     engine.Step
+	in       rest.Collection[T]
+	resource string
+	costs    map[quota]int
+	// call is given the object's name and mark.
+	call func(context.Context, rest.Header) (T, error)
+}
+
+// posting is the call of most creations.
+func posting[T any](in rest.Collection[T], object func(rest.Header) T) func(context.Context, rest.Header) (T, error) {
+	return func(ctx context.Context, head rest.Header) (T, error) { return in.Create(ctx, object(head)) }
+}
+
+// ensure keeps the object that the cluster has for a resource, or else plans its creation.
+func ensure[T rest.Object](p *planner, have marked[T], c creation[T]) *engine.Value[T] {
+	if object, ok := have.get(c.resource); ok {
+		p.sweeper.spare(object)
+		return engine.Known(object)
+	}
+	return create(p, c)
+}
+
+// create plans a creation. A call that failed may have taken effect, so a retry looks first.
+func create[T rest.Object](p *planner, c creation[T]) *engine.Value[T] {
+	for q, amount := range c.costs {
+		p.needed[q] += amount
+	}
+	return engine.Add(p.g, c.step, func(ctx context.Context) (object T, _ error) {
+		if engine.Retried(ctx) {
+			all, err := c.in.List(ctx)
+			if made, ok := ownedBy(p.Cloud, p.name, all).get(c.resource); ok || err != nil {
+				return made, err
+			}
+		}
+		return c.call(ctx, rest.Header{Name: c.step.Changes[0].Name, Description: p.markFor(c.resource)})
+	})
+}
+
+// planRecord gives a new cluster its record.
+func (p *planner) planRecord() engine.Need {
+	if _, ok := p.o.Record(); ok {
+		return engine.All()
+	}
+	if slices.ContainsFunc(p.o.servers.all(), hasJoined) {
+		p.refuse("", "the cluster has nodes, but the tags that hold its record are gone from the security group %s; "+
+			"without them it cannot be changed safely, only destroyed", p.named(theNodes))
+	}
+	group := p.groups[theNodes]
+	return p.g.Do(stepTo(engine.Create, kindRecord, p.name, "versions and fixed settings", group), func(ctx context.Context) error {
+		return p.writeRecord(ctx, group.Get().ID, p.opts.Record)
+	})
+}

@@ -1,0 +1,280 @@
+package openstack
+
+import (
+	"context"
+	"maps"
+	"net/netip"
+	"slices"
+	"strings"
+
+	"kubestead/api"
+	"kubestead/internal/engine"
+	"kubestead/internal/openstack/rest"
+)
+
+// port is one that the cluster is to have.
+type port struct {
+	resource, name string
+	// path is the field that chooses its addresses.
+	path string
+	// A port is on a segment, or else on an additional network with whatever addresses that gives.
+	segment   *segment
+	networkID string
+	addresses []netip.Addr
+	// groups is nil for a port whose security groups are not ours to keep.
+	groups *engine.Value[[]string]
+	// holds are the VIPs that the port may take over.
+	holds []*port
+
+	old    rest.Port
+	exists bool
+	made   *engine.Value[rest.Port]
+}
+
+// addressesOn returns a port's address on each subnet.
+func addressesOn(subnets []rest.Subnet, of rest.Port) []netip.Addr {
+	return each(subnets, func(s rest.Subnet) netip.Addr { return of.AddressOn(s.ID) })
+}
+
+func (pt *port) addressValue() *engine.Value[[]netip.Addr] {
+	return engine.Derive(func() []netip.Addr { return addressesOn(pt.segment.made.Get(), pt.made.Get()) }, pt.made)
+}
+
+// plannedAddresses are those that can be known before anything is made.
+func (pt *port) plannedAddresses() []netip.Addr {
+	if pt.exists {
+		return addressesOn(pt.segment.subnets, pt.old)
+	}
+	return pt.addresses
+}
+
+// planPorts makes every port, and is done when all have their groups and address pairs.
+func (p *planner) planPorts() engine.Need {
+	var all []*port
+	for _, e := range p.endpoints() {
+		all = append(all, e.ports...)
+	}
+	for _, n := range p.nodes() {
+		p.describePorts(n)
+		all = append(all, n.ports...)
+	}
+	// A chosen address that Neutron could also hand out is taken before any port asks for one.
+	var reserved []engine.Need
+	for _, pt := range all {
+		switch {
+		case pt.exists:
+			p.keepPort(pt)
+		case p.checkAddresses(pt):
+			p.createPort(pt, nil)
+			reserved = append(reserved, pt.made)
+		}
+	}
+	for _, pt := range all {
+		if pt.made == nil {
+			p.createPort(pt, engine.All(reserved...))
+		}
+	}
+	return engine.All(each(all, p.planPortSecurity)...)
+}
+
+func (p *planner) describePorts(n *node) {
+	pl := n.pool
+	primary := &port{resource: n.resource(), name: n.name, path: pl.field("addresses"), segment: pl.segment}
+	primary.old, primary.exists = p.oldPort(n)
+	if n.address.IsValid() {
+		primary.addresses = []netip.Addr{n.address}
+	}
+	groups := []string{theNodes}
+	if pl.isControlPlane() {
+		groups = append(groups, theControlPlane)
+	}
+	for _, e := range p.endpoints() {
+		if !slices.Contains(e.nodes, n) {
+			continue
+		}
+		if e == p.ingress {
+			groups = append(groups, theIngress)
+		}
+		if p.spec.API.LoadBalancer == api.BalancerVIP {
+			primary.holds = append(primary.holds, e.ports...)
+		}
+	}
+	primary.groups = p.groupIDs(pl, groups...)
+	n.ports = []*port{primary}
+
+	for _, network := range pl.networks {
+		pt := &port{resource: n.portOn(network.ID), name: n.name + "-" + network.Name, networkID: network.ID}
+		pt.old, pt.exists = p.o.ports.get(pt.resource)
+		if network.Filtered() {
+			pt.groups = p.groupIDs(pl, theNodes)
+		}
+		n.ports = append(n.ports, pt)
+	}
+	// A port joins a server that is still being built at some point on the way.
+	if n.kept && (!primary.exists || n.server.Status == statusActive && primary.old.DeviceID == "") {
+		p.refuse("", "%s has lost its port, and with it its address; that takes replacing the node, %s", n.name, notYet)
+	}
+}
+
+func (p *planner) groupIDs(pl *pool, own ...string) *engine.Value[[]string] {
+	groups := engine.Gather(each(own, func(resource string) *engine.Value[rest.SecurityGroup] { return p.groups[resource] }))
+	return engine.Derive(func() []string { return distinct(idsOf(slices.Concat(groups.Get(), pl.groups))) }, groups)
+}
+
+func (p *planner) keepPort(pt *port) {
+	p.sweeper.spare(pt.old)
+	pt.made = engine.Known(pt.old)
+	if pt.segment != nil && slices.Contains(addressesOn(pt.segment.subnets, pt.old), netip.Addr{}) {
+		p.refuse(p.subnetPathOf(pt), "%s has the address %s on another subnet, and cannot move", pt.name, joined(addressesIn(nil, pt.old)))
+	}
+	if p.markOf(pt.old).resource != pt.resource {
+		step := stepTo(engine.Update, kindPort, pt.name, "takes over the address of "+pt.old.Name)
+		pt.made = engine.Add(p.g, step, func(ctx context.Context) (rest.Port, error) {
+			return p.api.Ports.Update(ctx, pt.old.ID, rest.Fields{"name": pt.name, "description": p.markFor(pt.resource)})
+		})
+	}
+}
+
+// subnetPathOf is the field that decides a port's subnet.
+func (p *planner) subnetPathOf(pt *port) string {
+	for _, n := range p.nodes() {
+		if n.ports[0] == pt && (n.pool.Subnet != "" || !n.pool.isControlPlane()) {
+			return n.pool.field("subnet")
+		}
+	}
+	return "openstack.subnets"
+}
+
+// checkAddresses refuses chosen addresses that a new port cannot have. It reports whether one is in an allocation pool.
+func (p *planner) checkAddresses(pt *port) (pooled bool) {
+	for _, address := range pt.addresses {
+		subnet, ok := first(pt.segment.subnets, func(s rest.Subnet) bool { return s.CIDR.Contains(address) })
+		holder, taken := first(slices.Concat(p.o.neighbours, p.o.project.ports), func(other rest.Port) bool { return other.AddressOn(subnet.ID) == address })
+		switch {
+		case !ok:
+			p.refuse(pt.path, "%s is outside the subnet of %s, which is %s", address, pt.name, joined(rangesOf(pt.segment.subnets)))
+		case address == subnet.Gateway:
+			p.refuse(pt.path, "%s is the subnet's gateway; choose another address", address)
+		case taken:
+			p.refuse(pt.path, "%s is in use by the port %s; choose another address, or delete that port", address, describePort(holder))
+		case subnet.AddressMode == "slaac" || subnet.AddressMode == "dhcpv6-stateless":
+			p.refuse(pt.path, "the subnet %s is %s, where an address cannot be chosen; leave %s out", called(subnet), subnet.AddressMode, address)
+		}
+		pooled = pooled || slices.ContainsFunc(subnet.Pools, func(r rest.Range) bool { return r.Contains(address) })
+	}
+	return pooled
+}
+
+func describePort(port rest.Port) string {
+	return strings.TrimSpace(port.Name + " " + port.ID)
+}
+
+func (p *planner) createPort(pt *port, after engine.Need) {
+	step := stepTo(engine.Create, kindPort, pt.name, joined(pt.addresses), pt.groups, after)
+	if pt.segment != nil {
+		step.Needs = append(step.Needs, pt.segment.made)
+	}
+	pt.made = create(p, creation[rest.Port]{
+		step: step, in: p.api.Ports, resource: pt.resource, costs: map[quota]int{quotaPorts: 1},
+		call: posting(p.api.Ports, func(head rest.Header) rest.Port {
+			fresh := rest.Port{Header: head, NetworkID: pt.networkID, Groups: []string{}}
+			if pt.groups != nil {
+				fresh.Groups = pt.groups.Get()
+			}
+			if pt.segment == nil {
+				return fresh
+			}
+			for _, subnet := range pt.segment.made.Get() {
+				chosen, _ := first(pt.addresses, subnet.CIDR.Contains)
+				fresh.NetworkID, fresh.FixedIPs = subnet.NetworkID, append(fresh.FixedIPs, rest.FixedIP{SubnetID: subnet.ID, Address: chosen})
+			}
+			// A VIP that is still being made must not hold up the server. Its pair is added later.
+			for _, vip := range filter(pt.holds, func(vip *port) bool { return vip.exists }) {
+				fresh.Pairs = append(fresh.Pairs, each(vip.plannedAddresses(), pairFor)...)
+			}
+			return fresh
+		}),
+	})
+}
+
+func pairFor(a netip.Addr) rest.AddressPair { return rest.AddressPair{Address: a.String()} }
+
+// planPortSecurity is done when a port has the right groups and address pairs.
+func (p *planner) planPortSecurity(pt *port) engine.Need {
+	if pt.groups == nil {
+		return pt.made
+	}
+	vips := engine.Gather(each(pt.holds, (*port).addressValue))
+	correction := func(current rest.Port) rest.Fields {
+		return p.portCorrection(current, pt.groups.Get(), slices.Concat(vips.Get()...))
+	}
+	var wrong []string
+	switch {
+	case pt.exists && !engine.Pending(pt.groups, vips):
+		wrong = slices.Sorted(maps.Keys(correction(pt.old)))
+	case pt.exists && engine.Pending(pt.groups):
+		wrong = []string{"security_groups"}
+	}
+	if engine.Pending(vips) {
+		wrong = append(wrong, "allowed_address_pairs")
+	}
+	if len(wrong) == 0 {
+		return pt.made
+	}
+	step := stepTo(engine.Update, kindPort, pt.name, strings.ReplaceAll(joined(wrong), "_", " "), pt.made, pt.groups, vips)
+	if !pt.exists {
+		step.Changes = nil // part of its creation
+	}
+	return p.g.Do(step, func(ctx context.Context) (err error) {
+		current := pt.made.Get()
+		if pt.exists { // others may have added pairs since it was observed
+			if current, err = p.api.Ports.Get(ctx, current.ID); err != nil {
+				return err
+			}
+		}
+		if fields := correction(current); len(fields) > 0 {
+			_, err = p.api.Ports.Update(ctx, current.ID, fields)
+		}
+		return err
+	})
+}
+
+// portCorrection is the update that gives a port these groups and VIPs. It
+// leaves what controllers in the cluster add: other pairs, and the groups of Services.
+func (p *planner) portCorrection(current rest.Port, groups []string, vips []netip.Addr) rest.Fields {
+	fields := rest.Fields{}
+	if current.PortSecurity != nil && !*current.PortSecurity {
+		fields["port_security_enabled"] = true
+	}
+	ofServices := filter(current.Groups, func(id string) bool {
+		group, _ := byID(p.o.project.groups, id)
+		return strings.HasPrefix(group.Name, "lb-sg-")
+	})
+	if groups = distinct(slices.Concat(groups, ofServices)); !sameSet(groups, current.Groups) {
+		fields["security_groups"] = groups
+	}
+
+	single := func(pair rest.AddressPair) netip.Addr {
+		if r := parseRange(pair.Address); r.IsSingleIP() {
+			return r.Addr()
+		}
+		return netip.Addr{}
+	}
+	stale := without(addressesIn(nil, merged(slices.Concat(p.o.ports[theAPI], p.o.ports[theIngress]))), vips)
+	kept := filter(current.Pairs, func(pair rest.AddressPair) bool { return !slices.Contains(stale, single(pair)) })
+	if absent := without(vips, each(kept, single)); len(absent) > 0 || len(kept) < len(current.Pairs) {
+		fields["allowed_address_pairs"] = append(each(absent, pairFor), kept...)
+	}
+	return fields
+}
+
+// parseRange reads a range, or an address as a range of one. The result is invalid for anything else.
+func parseRange(text string) netip.Prefix {
+	if a, err := netip.ParseAddr(text); err == nil {
+		return justAddress(a)
+	}
+	r, _ := netip.ParsePrefix(text)
+	return r.Masked()
+}
+
+func justAddress(a netip.Addr) netip.Prefix { return netip.PrefixFrom(a, a.BitLen()) }

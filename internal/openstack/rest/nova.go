@@ -1,0 +1,135 @@
+package rest
+
+import (
+	"context"
+	"net/http"
+)
+
+// MarkKey is the item of a server's metadata that stands in for a description.
+const MarkKey = "kubestead"
+
+// Server is a machine.
+type Server struct {
+	ID        string `json:"id"`
+	Name      string `json:"name"`
+	ProjectID string `json:"tenant_id"`
+	Created   Time   `json:"created"`
+	Status    string `json:"status"`
+	// HostID is empty until the server is placed.
+	HostID   string            `json:"hostId"`
+	Zone     string            `json:"OS-EXT-AZ:availability_zone"`
+	Metadata map[string]string `json:"metadata"`
+	Flavor   struct {
+		Name  string `json:"original_name"`
+		VCPUs int    `json:"vcpus"`
+		RAM   int    `json:"ram"`
+	} `json:"flavor"`
+	Fault struct {
+		Message string `json:"message"`
+	} `json:"fault"`
+}
+
+// Head describes the server.
+func (s Server) Head() Header {
+	return Header{ID: s.ID, Name: s.Name, ProjectID: s.ProjectID, Description: s.Metadata[MarkKey], Created: s.Created}
+}
+
+// NewServer is what makes a server, from ImageID or else from VolumeID.
+type NewServer struct {
+	Name, FlavorID, ImageID, VolumeID, Zone, GroupID string
+	PortIDs, Tags                                    []string
+	Metadata                                         map[string]string
+	UserData                                         []byte
+}
+
+// CreateServer asks for a server with a config drive. Only the result's ID is set.
+func (c *Client) CreateServer(ctx context.Context, s NewServer) (Server, error) {
+	var ports []Fields
+	for _, id := range s.PortIDs {
+		ports = append(ports, Fields{"port": id})
+	}
+	server := Fields{
+		"name": s.Name, "flavorRef": s.FlavorID, "networks": ports, "tags": s.Tags,
+		"metadata": s.Metadata, "user_data": s.UserData, "config_drive": true,
+	}
+	if s.Zone != "" {
+		server["availability_zone"] = s.Zone
+	}
+	if s.VolumeID == "" {
+		server["imageRef"] = s.ImageID
+	} else {
+		server["block_device_mapping_v2"] = []Fields{{
+			"uuid": s.VolumeID, "source_type": "volume", "destination_type": "volume", "boot_index": 0, "delete_on_termination": true,
+		}}
+	}
+	return c.Servers.exchange(ctx, request{
+		method: http.MethodPost, path: c.Servers.path,
+		body: Fields{"server": server, "os:scheduler_hints": Fields{"group": s.GroupID}},
+	})
+}
+
+// StartServer powers a stopped server on.
+func (c *Client) StartServer(ctx context.Context, id string) error {
+	return c.ServerAction(ctx, id, "os-start")
+}
+
+// DeleteServer deletes a server at once, even on a cloud that would keep it for
+// a while with its ports and quota. Where policy forbids that, it deletes plainly.
+func (c *Client) DeleteServer(ctx context.Context, id string) error {
+	err := c.ServerAction(ctx, id, "forceDelete")
+	if Is(err, http.StatusForbidden) {
+		return c.Servers.Delete(ctx, id)
+	}
+	return err
+}
+
+// ServerAction starts one of the actions that take no argument.
+func (c *Client) ServerAction(ctx context.Context, id, action string) error {
+	_, err := c.nova.do(ctx, request{method: http.MethodPost, path: c.Servers.pathOf(id) + "/action", body: Fields{action: nil}})
+	return err
+}
+
+// SetMetadata sets these items of a server's metadata together, and leaves the others.
+func (c *Client) SetMetadata(ctx context.Context, id string, items map[string]string) error {
+	_, err := c.nova.do(ctx, request{method: http.MethodPost, path: c.Servers.pathOf(id) + "/metadata", body: Fields{"metadata": items}})
+	return err
+}
+
+// ServerGroup tells the scheduler how to place its members.
+type ServerGroup struct {
+	Header
+	Policies []string `json:"policies"`
+	Members  []string `json:"members,omitempty"`
+}
+
+// Head describes the group, whose name is its only free text.
+func (g ServerGroup) Head() Header {
+	g.Description = g.Name
+	return g.Header
+}
+
+// Flavor is a size of server. RAM is in MiB and Disk in GiB.
+type Flavor struct {
+	Header
+	VCPUs      int               `json:"vcpus"`
+	RAM        int               `json:"ram"`
+	Disk       int               `json:"disk"`
+	ExtraSpecs map[string]string `json:"extra_specs"`
+}
+
+// Zone is an availability zone of Nova or Cinder.
+type Zone struct {
+	Name  string `json:"zoneName"`
+	State struct {
+		Available bool `json:"available"`
+	} `json:"zoneState"`
+}
+
+// Image is one of Glance's. MinDisk is in GiB and MinRAM in MiB.
+type Image struct {
+	Header
+	Status  string `json:"status"`
+	MinDisk int    `json:"min_disk"`
+	MinRAM  int    `json:"min_ram"`
+	Distro  string `json:"os_distro"`
+}

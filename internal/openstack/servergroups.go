@@ -1,0 +1,75 @@
+package openstack
+
+import (
+	"cmp"
+	"fmt"
+
+	"kubestead/internal/engine"
+	"kubestead/internal/openstack/rest"
+)
+
+// serverGroup is one that new servers join.
+type serverGroup struct {
+	made *engine.Value[rest.ServerGroup]
+	// staying and joining count its members.
+	staying, joining int
+}
+
+// planServerGroups finds each new server a group. The control plane has one, whatever its
+// zones. Workers have one for each pool and zone, and another whenever the member quota is reached.
+func (p *planner) planServerGroups() map[*node]*engine.Value[rest.ServerGroup] {
+	var leaving []string
+	for _, n := range filter(p.nodes(), (*node).isNew) {
+		leaving = append(leaving, idsOf(p.o.servers[n.resource()])...)
+	}
+	for _, group := range p.o.serverGroups.all() {
+		if len(without(group.Members, leaving)) > 0 {
+			p.sweeper.spare(group)
+		}
+	}
+
+	_, members, _ := p.o.quotas.find(quotaMembers)
+	limit := members.Limit
+	groups, joins := map[string]*serverGroup{}, map[*node]*engine.Value[rest.ServerGroup]{}
+	for _, n := range filter(p.nodes(), (*node).isNew) {
+		pl, zone := n.pool, ""
+		if !pl.isControlPlane() {
+			zone = pl.domains[n.domain].zone
+		}
+		for part := 1; joins[n] == nil; part++ {
+			resource := serverGroupResource(pl.Name, pl.ServerGroupPolicy, zone, part)
+			old, _ := p.o.serverGroups.get(resource)
+			group := cmp.Or(groups[resource], &serverGroup{staying: len(without(old.Members, leaving))})
+			if !pl.isControlPlane() && limit > 0 && group.staying+group.joining >= limit {
+				p.warn("%s: a server group holds only %d servers here, so the pool has several, and its policy holds only within each", pl.path, limit)
+				continue
+			}
+			if group.made == nil {
+				group.made, groups[resource] = p.ensureServerGroup(pl, resource, zone, part), group
+			}
+			joins[n] = group.made
+			// The member quota is for each group, so the fullest one decides.
+			if group.joining++; group.staying+group.joining > p.fullestGroup+p.needed[quotaMembers] {
+				p.fullestGroup, p.needed[quotaMembers] = group.staying, group.joining
+			}
+		}
+	}
+	return joins
+}
+
+func (p *planner) ensureServerGroup(pl *pool, resource, zone string, part int) *engine.Value[rest.ServerGroup] {
+	name := p.named(pl.Name)
+	if zone != "" {
+		name += "-" + zone
+	}
+	if part > 1 {
+		name = fmt.Sprintf("%s-%d", name, part)
+	}
+	policy := string(pl.ServerGroupPolicy)
+	return ensure(p, p.o.serverGroups, creation[rest.ServerGroup]{
+		step: stepTo(engine.Create, kindServerGroup, name, policy), in: p.api.ServerGroups, resource: resource, costs: map[quota]int{quotaServerGroups: 1},
+		call: posting(p.api.ServerGroups, func(head rest.Header) rest.ServerGroup {
+			return rest.ServerGroup{Header: rest.Header{Name: head.Description}, Policies: []string{policy}}
+		}),
+	})
+}

@@ -1,0 +1,223 @@
+package openstack
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"strconv"
+	"strings"
+	"time"
+
+	"kubestead/api"
+	"kubestead/internal/engine"
+	"kubestead/internal/facts"
+	"kubestead/internal/openstack/rest"
+)
+
+const (
+	pollEvery = 500 * time.Millisecond
+	// Bare metal, and an image that a host must fetch first, take this long.
+	bootTimeout = 30 * time.Minute
+)
+
+// planServers makes, starts or awaits the server of every node.
+func (p *planner) planServers(recorded engine.Need) []Node {
+	b := &booting{
+		planner: p, recorded: recorded,
+		servers: engine.NewPoller(pollEvery, p.api.Servers.With("tags", serverTag(p.name)).List),
+	}
+	groups := p.planServerGroups()
+	var nodes []Node
+	for _, pl := range p.pools {
+		// Servers that are scheduled side by side do not see each other. That defeats a soft policy, which
+		// only the control plane cannot afford, and fails a hard one.
+		inTurn := pl.isControlPlane() || isHard(pl.ServerGroupPolicy)
+		last := map[*engine.Value[rest.ServerGroup]]engine.Need{}
+		for _, n := range pl.nodes {
+			var server *engine.Value[rest.Server]
+			if n.kept {
+				server = b.keep(n)
+			} else {
+				server = b.create(n, groups[n], last[groups[n]])
+				if inTurn && pl.Count > 1 {
+					server = b.await(n, "schedule", server, isPlaced)
+					last[groups[n]] = server
+				}
+				server = b.await(n, "boot", server, isActive)
+			}
+			addresses := n.ports[0].addressValue()
+			nodes = append(nodes, Node{
+				Name: n.name, Pool: pl.Name, Serial: n.serial, New: n.isNew(), Addresses: addresses,
+				Machine: engine.Derive(func() facts.Machine { return machineOf(p.name, n.nodeID, server.Get(), addresses.Get()) }, server, addresses),
+			})
+		}
+	}
+	return nodes
+}
+
+func isHard(policy api.ServerGroupPolicy) bool {
+	return policy == api.AntiAffinity || policy == api.Affinity
+}
+
+func isPlaced(s rest.Server) bool { return s.HostID != "" || isActive(s) }
+func isActive(s rest.Server) bool { return s.Status == statusActive }
+
+type booting struct {
+	*planner
+	recorded engine.Need
+	servers  *engine.Poller[[]rest.Server]
+}
+
+func (b *booting) keep(n *node) *engine.Value[rest.Server] {
+	b.sweeper.spare(n.server)
+	if volume, ok := b.o.volumes.get(n.resource()); ok {
+		b.sweeper.spare(volume)
+	}
+	server := engine.Known(n.server)
+	switch n.server.Status {
+	case statusActive, statusError: // the second was refused
+		return server
+	case "BUILD", "REBOOT", "HARD_REBOOT", "MIGRATING", "PASSWORD":
+	case statusShutOff:
+		step := stepTo(engine.Update, kindServer, n.name, "start")
+		step.Name = n.name + ": start server"
+		server = engine.Add(b.g, step, func(ctx context.Context) (rest.Server, error) {
+			current, err := b.api.Servers.Get(ctx, n.server.ID)
+			if err == nil && current.Status == statusShutOff {
+				err = b.api.StartServer(ctx, current.ID)
+			}
+			return current, err
+		})
+	default:
+		b.refuse("", "%s is %s, which somebody chose or must look into; bring the server %s back to ACTIVE first", n.name, n.server.Status, n.server.ID)
+	}
+	return b.await(n, "boot", server, isActive)
+}
+
+func (b *booting) create(n *node, group *engine.Value[rest.ServerGroup], turn engine.Need) *engine.Value[rest.Server] {
+	pl, where := n.pool, n.pool.domains[n.domain]
+	costs := map[quota]int{quotaInstances: 1, quotaCores: pl.flavor.VCPUs, quotaRAM: pl.flavor.RAM}
+	for _, old := range b.o.servers[n.resource()] {
+		if old.Status != statusSoftDeleted { // which Nova has stopped counting
+			costs[quotaInstances]--
+			costs[quotaCores] -= old.Flavor.VCPUs
+			costs[quotaRAM] -= old.Flavor.RAM
+		}
+	}
+	cleared := b.sweeper.clearForReplacement(n.nodeID)
+	if n.inherits != nil {
+		cleared = engine.All(cleared, b.sweeper.sweepServers(b.o.servers[n.inherits.resource()], true))
+	}
+	volume := b.planVolume(n, cleared)
+	ports := engine.Gather(each(n.ports, func(pt *port) *engine.Value[rest.Port] { return pt.made }))
+
+	detail := joined(without([]string{pl.flavor.Name, pl.image.Name, where.zone}, []string{""}))
+	step := stepTo(engine.Create, kindServer, n.name, detail, ports, group, volume, cleared, turn, b.recorded)
+	switch {
+	case n.server.Status == statusError:
+		step.Changes = engine.Changing(engine.Replace, kindServer, n.name, "in ERROR, and never joined: "+faultOf(n.server))
+	case n.server.ID != "":
+		step.Changes = engine.Changing(engine.Replace, kindServer, n.name, "never joined, and its pool has changed: "+detail)
+	}
+	return create(b.planner, creation[rest.Server]{
+		step: step, in: b.api.Servers, resource: n.resource(), costs: costs,
+		call: func(ctx context.Context, head rest.Header) (rest.Server, error) {
+			userData, hostKey, err := newUserData(n.name, b.spec.SSH.User, b.opts.AuthorizedKeys)
+			if err != nil {
+				return rest.Server{}, err
+			}
+			metadata := shapeOf(pl.Machines)
+			metadata[rest.MarkKey], metadata[keyOneTimeHostKey] = head.Description, hostKey
+			metadata[keyImageID], metadata[keyFlavorID], metadata[keyDomain] = pl.image.ID, pl.flavor.ID, strconv.Itoa(n.domain)
+			maps.DeleteFunc(metadata, func(_, value string) bool { return value == "" })
+			return b.api.CreateServer(ctx, rest.NewServer{
+				Name: head.Name, FlavorID: pl.flavor.ID, ImageID: pl.image.ID, VolumeID: volume.Get().ID, Zone: where.zone, GroupID: group.Get().ID,
+				PortIDs: idsOf(ports.Get()), Tags: []string{serverTag(b.name)}, Metadata: metadata, UserData: userData,
+			})
+		},
+	})
+}
+
+// await waits for a server to reach a state, and shows Nova's fault if it fails instead.
+func (b *booting) await(n *node, what string, server *engine.Value[rest.Server], reached func(rest.Server) bool) *engine.Value[rest.Server] {
+	return engine.Add(b.g, waitTo(n.name, what, server), func(ctx context.Context) (rest.Server, error) {
+		current := server.Get()
+		if reached(current) {
+			return current, nil
+		}
+		err := engine.Await(ctx, bootTimeout, func(ctx context.Context) (err error) {
+			switch current, err = latest(ctx, b.servers, b.api.Servers, server.Get().ID); {
+			case err != nil:
+				return err
+			case current.Status == statusError:
+				return n.failure(current)
+			case !reached(current):
+				return engine.NotYet("the server is %s", current.Status)
+			}
+			return nil
+		})
+		return current, err
+	})
+}
+
+// latest finds an object in the next shared poll, and asks for it alone only if it is not there.
+func latest[T rest.Object](ctx context.Context, poller *engine.Poller[[]T], in rest.Collection[T], id string) (T, error) {
+	all, err := poller.Next(ctx)
+	if object, ok := byID(all, id); ok || err != nil {
+		return object, err
+	}
+	return in.Get(ctx, id)
+}
+
+// failure explains a server's ERROR.
+func (n *node) failure(s rest.Server) error {
+	verb, advice := "start", ""
+	if s.HostID == "" {
+		verb = "place"
+	}
+	if pl, zone := n.pool, n.pool.domains[n.domain].zone; s.HostID == "" && pl.ServerGroupPolicy == api.AntiAffinity {
+		hosts := len(filter(pl.nodes, func(other *node) bool { return pl.domains[other.domain].zone == zone }))
+		where := "the pool"
+		if zone != "" {
+			where = "zone " + zone
+		}
+		advice = fmt.Sprintf(" With serverGroupPolicy anti-affinity, %s needs %d hosts; use soft-anti-affinity or add zones.", where, hosts)
+	}
+	return fmt.Errorf("Nova could not %s the server: %s.%s Nothing was deleted: run apply again to go on", //nolint:staticcheck // a name
+		verb, strings.TrimRight(faultOf(s), ". "), advice)
+}
+
+// planVolume makes a node's root volume. Cinder is asked directly, because a
+// volume that Nova makes can have neither a mark nor a zone of its own.
+func (b *booting) planVolume(n *node, cleared engine.Need) *engine.Value[rest.Volume] {
+	pl, where := n.pool, n.pool.domains[n.domain]
+	if pl.RootVolume == nil {
+		return engine.Known(rest.Volume{})
+	}
+	size := pl.RootVolume.Size
+	costs := map[quota]int{quotaVolumes: 1, quotaGigabytes: size}
+	step := stepTo(engine.Create, kindVolume, n.name, joined(without([]string{fmt.Sprintf("%d GiB", size), where.volumeType, where.volumeZone}, []string{""})), cleared)
+	for _, old := range b.o.volumes[n.resource()] {
+		costs[quotaVolumes]--
+		costs[quotaGigabytes] -= old.Size
+		step.Changes[0].Action = engine.Replace
+	}
+	volume := create(b.planner, creation[rest.Volume]{
+		step: step, in: b.api.Volumes, resource: n.resource(), costs: costs,
+		call: posting(b.api.Volumes, func(head rest.Header) rest.Volume {
+			return rest.Volume{Header: head, Size: size, Type: where.volumeType, Zone: where.volumeZone, ImageID: pl.image.ID}
+		}),
+	})
+	return engine.Add(b.g, waitTo(n.name, "fill volume", volume), func(ctx context.Context) (rest.Volume, error) {
+		return volume.Get(), engine.Await(ctx, bootTimeout, func(ctx context.Context) error {
+			switch current, err := latest(ctx, b.sweeper.volumes, b.api.Volumes, volume.Get().ID); {
+			case err != nil || current.Status == "available":
+				return err
+			case strings.HasPrefix(current.Status, "error"):
+				return fmt.Errorf("the volume %s is in error; `openstack volume message list` may say why. Run apply again to make a new one", current.ID)
+			default:
+				return engine.NotYet("the volume is %s", current.Status)
+			}
+		})
+	})
+}

@@ -1,0 +1,302 @@
+package openstack
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"net/http"
+	"slices"
+	"strings"
+	"time"
+
+	"kubestead/api"
+	"kubestead/internal/engine"
+	"kubestead/internal/openstack/rest"
+)
+
+const deleteTimeout = 15 * time.Minute
+
+// PlanDestroy adds the steps that delete all that a cluster owns. The record
+// goes last, so that a destroy that was cut short leaves a cluster that is still known.
+func (c *Cloud) PlanDestroy(g *engine.Graph, inv *Inventory) {
+	if record, _ := inv.Record(); record.Fixed.LoadBalancer == api.BalancerOctavia && inv.project.noOctavia != nil {
+		g.Do(stepTo(engine.Delete, kindBalancer, inv.Name, ""), func(context.Context) error {
+			return engine.Refuse(fmt.Errorf("the cluster has load balancers, which this login cannot see: %w", inv.project.noOctavia))
+		})
+		return
+	}
+	if expired := c.leasesOf(inv.Name, "", inv.locks, inv.project.now).expired; len(expired) > 0 {
+		g.Do(stepTo(engine.Delete, kindLock, inv.Name, "left by "+expired[0].holder), (&lock{cloud: c, cluster: inv.Name}).clearExpired)
+	}
+	c.newSweeper(g, inv).plan(nil)
+}
+
+// sweeper deletes whatever a cluster owns and is not spared: everything for a
+// destroy, and for an apply the twins and what the file no longer asks for.
+type sweeper struct {
+	*Cloud
+	g   *engine.Graph
+	inv *Inventory
+	// settled holds the IDs that are spared, or whose deletion is planned.
+	settled map[string]bool
+	// gone holds the deletions by resource, for the objects that must wait for them.
+	gone map[string][]engine.Need
+
+	servers   *engine.Poller[[]rest.Server]
+	volumes   *engine.Poller[[]rest.Volume]
+	balancers *engine.Poller[[]rest.Balancer]
+}
+
+func (c *Cloud) newSweeper(g *engine.Graph, inv *Inventory) *sweeper {
+	return &sweeper{
+		Cloud: c, g: g, inv: inv, settled: map[string]bool{}, gone: map[string][]engine.Need{},
+		servers:   engine.NewPoller(pollEvery, c.api.Servers.List),
+		volumes:   engine.NewPoller(pollEvery, c.api.Volumes.List),
+		balancers: engine.NewPoller(pollEvery, c.api.Balancers.List),
+	}
+}
+
+func (s *sweeper) spare(o rest.Object) { s.settled[o.Head().ID] = true }
+
+// sweep plans the deletion of each object that is not settled yet.
+func sweep[T rest.Object](s *sweeper, objects []T, step func(T) engine.Step, run func(context.Context, T) error) engine.Need {
+	var all []engine.Need
+	for _, o := range objects {
+		if s.settled[o.Head().ID] {
+			continue
+		}
+		s.spare(o)
+		done := s.g.Do(step(o), func(ctx context.Context) error { return run(ctx, o) })
+		resource := s.markOf(o).resource
+		all, s.gone[resource] = append(all, done), append(s.gone[resource], done)
+	}
+	return engine.All(all...)
+}
+
+// deleting is the usual step of a sweep.
+func deleting[T rest.Object](kind string, needs ...engine.Need) func(T) engine.Step {
+	return func(o T) engine.Step {
+		return stepTo(engine.Delete, kind, cmp.Or(o.Head().Name, o.Head().ID), "", needs...)
+	}
+}
+
+// removing is the usual work of a sweep.
+func removing[T rest.Object](from rest.Collection[T]) func(context.Context, T) error {
+	return func(ctx context.Context, o T) error { return remove(ctx, from, o.Head().ID) }
+}
+
+// remove deletes an object. A 404 can come from a broken proxy, so it counts only once a list agrees.
+func remove[T rest.Object](ctx context.Context, from rest.Collection[T], id string) error {
+	refusal := from.Delete(ctx, id)
+	if !rest.Is(refusal, http.StatusNotFound) {
+		return refusal
+	}
+	all, err := from.List(ctx)
+	if _, listed := byID(all, id); listed {
+		return engine.Passing(fmt.Errorf("%w, yet it is still listed", refusal))
+	}
+	return err
+}
+
+// plan sweeps all that is left. Ports and groups wait for released, by when nothing that stays uses them.
+func (s *sweeper) plan(released engine.Need) {
+	inv := s.inv
+	all := []engine.Need{
+		s.sweepServers(inv.servers.all(), true),
+		s.sweepBalancers(inv.balancers.all(), true),
+		sweep(s, inv.floatingIPs.all(), func(ip rest.FloatingIP) engine.Step {
+			return stepTo(engine.Delete, kindFloatingIP, inv.Name+"-"+s.markOf(ip).resource, ip.Address.String())
+		}, removing(s.api.FloatingIPs)),
+		sweep(s, inv.serverGroups.all(), func(g rest.ServerGroup) engine.Step {
+			return stepTo(engine.Delete, kindServerGroup, inv.Name+"-"+strings.TrimPrefix(s.markOf(g).resource, "pool/"), "")
+		}, removing(s.api.ServerGroups)),
+	}
+	ports := s.sweepPorts(released)
+	all = append(all, ports, s.sweepVolumes(inv.volumes.all(), true))
+	others := filter(inv.groups.all(), func(g rest.SecurityGroup) bool { return s.markOf(g).resource != theNodes })
+	all = append(all, sweep(s, others, deleting[rest.SecurityGroup](kindGroup, ports, released), s.removeGroup))
+
+	// Nothing is unplugged from under somebody else's server.
+	var vacant []engine.Need
+	for _, network := range inv.networks.all() {
+		if !s.settled[network.ID] {
+			vacant = append(vacant, s.g.Do(waitTo(network.Name, "check that the network is vacant", all...), func(ctx context.Context) error {
+				return s.checkVacant(ctx, network)
+			}))
+		}
+	}
+	routers := sweep(s, inv.routers.all(), deleting[rest.Router](kindRouter, append(vacant, all...)...), s.removeRouter)
+	subnets := sweep(s, inv.subnets.all(), deleting[rest.Subnet](kindSubnet, append(vacant, routers, ports)...), removing(s.api.Subnets))
+	networks := sweep(s, inv.networks.all(), deleting[rest.Network](kindNetwork, append(vacant, subnets)...), removing(s.api.Networks))
+	sweep(s, inv.groups[theNodes], deleting[rest.SecurityGroup](kindGroup, append(all, released, routers, subnets, networks)...), s.removeGroup)
+}
+
+// clearForReplacement deletes what is left of a node that is made again. The plan shows that as part of the replacement.
+func (s *sweeper) clearForReplacement(id nodeID) engine.Need {
+	servers := s.sweepServers(s.inv.servers[id.resource()], false)
+	return engine.All(servers, s.sweepVolumes(s.inv.volumes[id.resource()], false))
+}
+
+// slow makes a deletion's step one that mostly waits, and hides it from the plan unless shown.
+func slow(step engine.Step, shown bool) engine.Step {
+	if step.Waits = true; !shown {
+		step.Changes = nil
+	}
+	return step
+}
+
+func (s *sweeper) sweepServers(servers []rest.Server, shown bool) engine.Need {
+	return sweep(s, servers, func(server rest.Server) engine.Step {
+		step := stepTo(engine.Delete, kindServer, server.Name, "")
+		if hasJoined(server) {
+			step.Changes[0].Disruption = engine.Deletes
+		}
+		return slow(step, shown)
+	}, func(ctx context.Context, server rest.Server) error {
+		refusal := s.api.DeleteServer(ctx, server.ID)
+		if refusal != nil && !rest.Is(refusal, http.StatusNotFound) {
+			return refusal
+		}
+		return awaitGone(ctx, s.servers, server.ID, func(ctx context.Context, current rest.Server) error {
+			if refusal != nil { // a false 404
+				refusal = s.api.DeleteServer(ctx, server.ID)
+			}
+			if current.Status == statusError {
+				return engine.NotYet("the server is still there, in ERROR: %s", faultOf(current))
+			}
+			return engine.NotYet("the server is still there")
+		})
+	})
+}
+
+func (s *sweeper) sweepBalancers(balancers []rest.Balancer, shown bool) engine.Need {
+	return sweep(s, balancers, func(b rest.Balancer) engine.Step {
+		return slow(stepTo(engine.Delete, kindBalancer, b.Name, ""), shown)
+	}, func(ctx context.Context, b rest.Balancer) error {
+		asked := false
+		return awaitGone(ctx, s.balancers, b.ID, func(ctx context.Context, current rest.Balancer) error {
+			switch {
+			case strings.HasPrefix(current.Status, "PENDING_"), current.Status == "DELETED":
+			case asked && current.Status == statusError:
+				return fmt.Errorf("deleting the load balancer %s left it in ERROR; try again, or ask the cloud's operator", b.ID)
+			default:
+				if err := remove(ctx, s.api.Balancers.With("cascade", "true"), b.ID); err != nil {
+					return err
+				}
+				asked = true
+			}
+			return engine.NotYet("the load balancer is %s", current.Status)
+		})
+	})
+}
+
+// sweepVolumes mostly watches, since Nova deletes a root volume with its server.
+func (s *sweeper) sweepVolumes(volumes []rest.Volume, shown bool) engine.Need {
+	return sweep(s, volumes, func(v rest.Volume) engine.Step {
+		return slow(stepTo(engine.Delete, kindVolume, v.Name, "", s.gone[s.markOf(v).resource]...), shown)
+	}, func(ctx context.Context, v rest.Volume) error {
+		return awaitGone(ctx, s.volumes, v.ID, func(ctx context.Context, current rest.Volume) error {
+			if a, ok := first(current.Attachments, func(a rest.Attachment) bool { return a.ServerID != "" && !s.inv.servers.has(a.ServerID) }); ok {
+				return fmt.Errorf("the volume %s is attached to the server %s, which is not the cluster's; detach it first", v.ID, a.ServerID)
+			}
+			if current.Status == "available" || current.Status == "error" {
+				// If Nova's own request got in first, Cinder refuses ours.
+				if err := remove(ctx, s.api.Volumes, v.ID); err != nil && !strings.Contains(err.Error(), "status must be") {
+					return err
+				}
+			}
+			return engine.NotYet("the volume is %s", current.Status)
+		})
+	})
+}
+
+// awaitGone polls until a list lacks the object. While it is there, meanwhile says why, and may push it along.
+func awaitGone[T rest.Object](ctx context.Context, poller *engine.Poller[[]T], id string, meanwhile func(context.Context, T) error) error {
+	return engine.Await(ctx, deleteTimeout, func(ctx context.Context) error {
+		all, err := poller.Next(ctx)
+		if current, listed := byID(all, id); listed {
+			return meanwhile(ctx, current)
+		}
+		return err
+	})
+}
+
+// sweepPorts deletes each port after the server, balancer or floating IP of ours that uses it.
+// The user's own floating IPs are detached by that. A port that somebody else's server has is left, and named later.
+func (s *sweeper) sweepPorts(released engine.Need) engine.Need {
+	ours := filter(s.inv.ports.all(), func(port rest.Port) bool {
+		_, taken := s.inv.strangerOn(port)
+		return !taken
+	})
+	return sweep(s, ours, func(port rest.Port) engine.Step {
+		needs := append([]engine.Need{released}, s.gone[s.markOf(port).resource]...)
+		if server, ok := byID(s.inv.servers.all(), port.DeviceID); ok {
+			needs = append(needs, s.gone[s.markOf(server).resource]...)
+		}
+		if ip, ok := first(s.inv.floatingIPs.all(), func(ip rest.FloatingIP) bool { return ip.PortID == port.ID }); ok {
+			needs = append(needs, s.gone[s.markOf(ip).resource]...)
+		}
+		return stepTo(engine.Delete, kindPort, port.Name, "", needs...)
+	}, removing(s.api.Ports))
+}
+
+func (s *sweeper) removeGroup(ctx context.Context, group rest.SecurityGroup) error {
+	refusal := remove(ctx, s.api.Groups, group.ID)
+	if !rest.Is(refusal, http.StatusConflict) {
+		return refusal
+	}
+	ports, err := s.api.Ports.List(ctx)
+	users := filter(ports, func(port rest.Port) bool { return slices.Contains(port.Groups, group.ID) })
+	return cmp.Or(err, s.inTheWay("the security group is used by", users), refusal)
+}
+
+// removeRouter takes the router off the cluster's subnets, unless it serves others too.
+func (s *sweeper) removeRouter(ctx context.Context, router rest.Router) error {
+	ports, err := s.api.Ports.WithOtherProjects().With("device_id", router.ID).List(ctx)
+	if err != nil {
+		return err
+	}
+	ports = filter(ports, func(port rest.Port) bool { return port.DeviceID == router.ID && port.IsRouterInterface() })
+	if err := s.inTheWay("the router also has", filter(ports, func(port rest.Port) bool { return !s.inv.networks.has(port.NetworkID) })); err != nil {
+		return err
+	}
+	for _, ip := range merged(ports).FixedIPs {
+		if err := s.api.RemoveInterface(ctx, router.ID, ip.SubnetID); rest.Is(err, http.StatusNotFound) {
+			return engine.Passing(err) // the next try's list decides
+		} else if err != nil {
+			return err
+		}
+	}
+	return remove(ctx, s.api.Routers, router.ID)
+}
+
+// checkVacant names what deleting a network would take along, or be stopped by.
+func (s *sweeper) checkVacant(ctx context.Context, network rest.Network) error {
+	for _, subnet := range s.inv.project.subnetsOn(network.ID) {
+		if !s.inv.subnets.has(subnet.ID) {
+			return fmt.Errorf("the network has the subnet %s (%s), which is not the cluster's; delete it, and run this again", called(subnet), subnet.ID)
+		}
+	}
+	ports, err := s.api.Ports.WithOtherProjects().With("network_id", network.ID).List(ctx)
+	return cmp.Or(err, s.inTheWay("the network still has", filter(ports, func(port rest.Port) bool {
+		neutrons := port.DeviceOwner == "network:dhcp" || port.DeviceOwner == "network:distributed"
+		return port.NetworkID == network.ID && !neutrons && !s.inv.routers.has(port.DeviceID)
+	})))
+}
+
+// inTheWay is the error for other people's ports, and nil if there are none.
+func (s *sweeper) inTheWay(where string, ports []rest.Port) error {
+	if len(ports) == 0 {
+		return nil
+	}
+	return fmt.Errorf("%s %s; what is not the cluster's is never deleted, so move or delete that, and run this again", where, joined(each(ports, func(port rest.Port) string {
+		text := "the port " + describePort(port)
+		if server, ok := byID(s.inv.project.servers, port.DeviceID); ok {
+			return fmt.Sprintf("%s of the server %s", text, called(server))
+		}
+		if port.DeviceOwner != "" {
+			return fmt.Sprintf("%s of %s %s", text, port.DeviceOwner, port.DeviceID)
+		}
+		return text
+	})))
+}
