@@ -14,6 +14,7 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"syscall"
 
 	"golang.org/x/crypto/ssh"
 
@@ -41,6 +42,7 @@ type daemon struct {
 
 func runDaemon(directory dir) error {
 	defer inherited(lockFD).Close()
+	syscall.Umask(0o022) // The modes of guests' files are not the caller's to choose.
 	host := fabric.NamespaceOf(inherited(hostNetworkFD))
 	c, err := directory.config()
 	if err != nil {

@@ -101,7 +101,10 @@ func runKeeper(d dir) (err error) {
 	_, _ = io.Copy(io.Discard, output) // In case whoever started the sandbox has left.
 	err = d.erase()
 	_ = first.Wait() // It has logged any failure of its own.
-	return err
+	if err != nil {
+		return d.erase() // A dying process was still writing.
+	}
+	return nil
 }
 
 // runInit reaps the namespace's orphans, which the daemon could not tell from its own children.

@@ -248,6 +248,9 @@ func (h *host) attach() {
 	h.Helper()
 	var process string
 	eventually(h.T, h.name+" boots", h.id, func() string {
+		if exec.Command(program, "exec", "--guest", h.id, "--", "true").Run() != nil {
+			return ""
+		}
 		drives, _ := filepath.Glob("/proc/[0-9]*/root/config-drive/openstack/latest/meta_data.json")
 		for _, drive := range drives {
 			if content, _ := os.ReadFile(drive); bytes.Contains(content, []byte(h.id)) {

@@ -41,7 +41,7 @@ func Boot(plan io.Reader) error {
 	for _, step := range []func() error{
 		p.Cgroup.join,
 		func() error { return unix.Unshare(unix.CLONE_NEWCGROUP) },
-		p.mountDisk, p.mountDev, mountProc, p.mountSys, pivot, p.firstBoot, dropCapabilities,
+		p.mountDisk, p.mountDev, mountProc, p.mountSys, pivot, p.firstBoot, dropCapabilities, reportBuilt,
 	} {
 		if err := step(); err != nil {
 			return err
@@ -198,6 +198,13 @@ func dropCapabilities() error {
 		}
 	}
 	return nil
+}
+
+// reportBuilt writes to the pipe on which Run waits.
+func reportBuilt() error {
+	pipe := os.NewFile(3, "the pipe to the hypervisor")
+	_, err := pipe.WriteString("built")
+	return errors.Join(err, pipe.Close())
 }
 
 func mountFS(kind, dir string, flags uintptr, options string) error {

@@ -94,8 +94,19 @@ func (g *Guest) Run(ctx context.Context, inNetwork func(func() error) error) (re
 		defer g.cgroup.thaw()
 		return machine.Process.Kill() // The kernel kills the rest of its PID namespace.
 	}
-	if err = inNetwork(machine.Start); err == nil {
-		g.pid.Store(int64(machine.Process.Pid))
+	built, builtByGuest, err := os.Pipe()
+	if err != nil {
+		return false, err
+	}
+	defer built.Close()
+	machine.ExtraFiles = []*os.File{builtByGuest}
+	err = inNetwork(machine.Start)
+	builtByGuest.Close()
+	if err == nil {
+		// Until the guest says so its root is the host's, and nobody may enter it.
+		if n, _ := built.Read(make([]byte, 1)); n > 0 {
+			g.pid.Store(int64(machine.Process.Pid))
+		}
 		err = machine.Wait()
 		g.pid.Store(0)
 	}
