@@ -17,7 +17,7 @@ import (
 )
 
 // Dialer opens a TCP connection, directly or through another Host.
-type Dialer func(ctx context.Context, network, address string) (net.Conn, error)
+type Dialer = func(ctx context.Context, network, address string) (net.Conn, error)
 
 // Target says how to log in to a machine, and how to know that it is the one.
 type Target struct {

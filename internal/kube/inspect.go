@@ -66,7 +66,7 @@ func Inspect(ctx context.Context, machine facts.Machine, h *host.Host) (*Link, e
 	questions["authorized keys"] = `grep '^[^#]' "` + authorizedKeysPath + `"`
 	// The kubelet's file holds its key too, which stays where it is.
 	questions["certificates"] = `awk 'FNR == 1 { print "file " FILENAME } /BEGIN CERTIFICATE/, /END CERTIFICATE/' ` +
-		`$(ls ` + pkiDir + `/*.crt ` + pkiDir + `/etcd/*.crt ` + kubeletClientFile + `)`
+		`$(ls ` + pkiDir + `/*.crt ` + pkiDir + `/etcd/*.crt ` + KubeletCertificate + `)`
 	for name, question := range programVersions {
 		// Starting these large programs is slow, and of no use once they are known to be right.
 		questions[name] = `test -e ` + stampDir + `/` + partPrograms + ` || { ` + question + `; }`

@@ -33,7 +33,7 @@ func (a *Authority) Kubeconfig(cluster string, endpoint facts.Endpoint, user str
 // certificate would fail at the first restart after it has expired.
 func (a *Authority) kubeletKubeconfig(cluster, node, server string) (string, error) {
 	text, err := clientcmd.Write(*a.kubeconfig(cluster, "system:node:"+node, server, &config.AuthInfo{
-		ClientCertificate: kubeletClientFile, ClientKey: kubeletClientFile,
+		ClientCertificate: KubeletCertificate, ClientKey: KubeletCertificate,
 	}))
 	return string(text), err
 }

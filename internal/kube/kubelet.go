@@ -15,7 +15,6 @@ import (
 
 const (
 	kubeletDir        = "/var/lib/kubelet"
-	kubeletClientFile = kubeletDir + "/pki/kubelet-client-current.pem"
 	kubeletKubeconfig = "/etc/kubernetes/kubelet.conf"
 	manifestDir       = "/etc/kubernetes/manifests"
 	kubeletVersion    = "kubelet.config.k8s.io/v1beta1"
@@ -24,6 +23,9 @@ const (
 	instanceConfigFrom = 34
 	kubeletStartTime   = time.Minute
 )
+
+// KubeletCertificate is the one that the kubelet renews by itself.
+const KubeletCertificate = kubeletDir + "/pki/kubelet-client-current.pem"
 
 const kubeletUnit = `[Unit]
 Description=kubelet, the Kubernetes node agent
@@ -155,9 +157,9 @@ func (p *planner) kubeletPart(n *Node, server func(*Link) string, after ...engin
 			s := new(host.Script).Write(host.File{Path: caFile, Mode: 0o644, Content: authority.files["ca.crt"]}, kubeconfig)
 			// After the first, the certificates are the kubelet's own to rotate.
 			const first = kubeletDir + "/pki/kubelet-client-first.pem"
-			s.Shell("if [ ! -e " + kubeletClientFile + " ]; then")
+			s.Shell("if [ ! -e " + KubeletCertificate + " ]; then")
 			s.Write(host.File{Path: first, Mode: 0o600, Content: client.certificate + client.key})
-			s.Command("ln", "-sf", first, kubeletClientFile).Shell("fi")
+			s.Command("ln", "-sf", first, KubeletCertificate).Shell("fi")
 			return s.Write(p.kubeletFiles(n, l)...).Shell(`mkdir -p ` + manifestDir + `
 systemctl -q enable kubelet.service
 systemctl restart kubelet.service`), nil

@@ -138,3 +138,23 @@ func (p *planner) planMarks(n *Node, client *engine.Value[*kubeclient.Client], a
 		return p.MarkJoined(ctx, link.Machine)
 	})
 }
+
+// IsOurs tells a Node that kubestead made from one that was joined by other means.
+func IsOurs(node *corev1.Node) bool { return node.Annotations[marksAnnotation] != "" }
+
+// planDeparted deletes our Nodes whose machines are gone and have successors.
+func (p *Planned) planDeparted() {
+	if p.State == nil {
+		return
+	}
+	departed := maps.Clone(p.State.Nodes)
+	for _, n := range p.Nodes {
+		delete(departed, n.Name)
+	}
+	for _, name := range slices.Sorted(maps.Keys(departed)) {
+		if IsOurs(departed[name]) {
+			step := engine.Step{Name: name + ": delete its Node", Changes: engine.Changing(engine.Delete, "node", name, "its server is gone"), Needs: []engine.Need{p.Client}}
+			p.g.Do(step, func(ctx context.Context) error { return p.Client.Get().Delete(ctx, nodesPath+"/"+name) })
+		}
+	}
+}

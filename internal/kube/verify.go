@@ -28,9 +28,9 @@ const (
 const probeScript = `until timeout 1 wget -q -O /dev/null http://kube-dns.kube-system.svc.cluster.local.:9153/metrics; do sleep 0.2; done`
 
 // Finish plans what follows the add-ons: cluster DNS, and the proof that the
-// cluster is usable. userDial is how the user reaches the endpoint; nil is
-// directly. It returns what the cluster will still be waiting for, if anything.
-func (p *Planned) Finish(addons engine.Need, userDial kubeclient.Dialer) (awaited string) {
+// cluster is usable. userDial is how the user reaches the endpoint; nil is directly.
+func (p *Planned) Finish(addons engine.Need, userDial kubeclient.Dialer) {
+	p.planDeparted()
 	nodesReady := p.g.Do(engine.Step{Name: "wait for the nodes", Needs: []engine.Need{p.Client, p.nodesDone}, Waits: true}, func(ctx context.Context) error {
 		return p.awaitNodes(ctx, p.Client.Get())
 	})
@@ -67,7 +67,6 @@ func (p *Planned) Finish(addons engine.Need, userDial kubeclient.Dialer) (awaite
 		}
 		return stampCluster(ctx, user.Get(), verifiedStamp, "true")
 	})
-	return p.awaited()
 }
 
 func (p *planner) awaited() string { return Awaited(p.spec) }

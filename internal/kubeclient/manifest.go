@@ -6,9 +6,9 @@ import (
 	"path"
 	"strings"
 
-	"github.com/goccy/go-yaml"
 	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	"sigs.k8s.io/yaml"
 )
 
 // ApplyManifest applies each document of one of kubestead's own manifests, in order.
@@ -28,7 +28,7 @@ func (c *Client) ApplyManifest(ctx context.Context, manifest string) error {
 // pathOf needs no discovery, since built-in kinds have regular plurals.
 func pathOf(document string) (string, error) {
 	var object struct {
-		APIVersion string `yaml:"apiVersion"`
+		APIVersion string
 		Kind       string
 		Metadata   struct{ Name, Namespace string }
 	}

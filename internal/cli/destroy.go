@@ -1,0 +1,61 @@
+package cli
+
+import (
+	"context"
+	"fmt"
+	"io"
+
+	"github.com/spf13/cobra"
+
+	"kubestead/api"
+	"kubestead/internal/cluster"
+)
+
+func newDestroyCommand(a *app) *cobra.Command {
+	consent := consentFlags{allowDelete: true}
+	var where api.OpenStack
+	destroy := func(ctx context.Context, c *cluster.Cluster) error {
+		ctx, stop := a.watch(ctx, c.Name()+"-destroy")
+		defer stop()
+		result, err := c.Destroy(ctx, consent.ask(ctx, a, fmt.Sprintf("Destroy %s and everything on its nodes?", c.Name())))
+		if err != nil {
+			return err
+		}
+		return a.result(result, func(w io.Writer) {
+			if len(result.Changes) == 0 {
+				fmt.Fprintf(w, "The project has nothing of %s.\n", c.Name())
+			} else {
+				fmt.Fprintf(w, "%s is gone%s.\n", c.Name(), consent.elapsed())
+			}
+		})
+	}
+	command := &cobra.Command{
+		Use:     "destroy",
+		Short:   "Remove what the cluster owns, and nothing else",
+		Long:    "Remove what the cluster owns, and nothing else. With --cluster and without -f, no file is read.",
+		Example: "  kubestead destroy\n  kubestead destroy --cluster demo --cloud prod --yes",
+		Args:    cobra.NoArgs,
+		RunE: func(command *cobra.Command, args []string) error {
+			if a.source.Cluster == "" || command.Flags().Changed("file") {
+				if where.Cloud != "" || where.Region != "" {
+					return usagef("--cloud and --region go with --cluster alone; a file names its own cloud")
+				}
+				return a.onCluster(destroy)(command, args)
+			}
+			c, err := cluster.Open(command.Context(), &api.Cluster{Metadata: api.Metadata{Name: a.source.Cluster}, Spec: api.Spec{OpenStack: where}})
+			if err != nil {
+				return err
+			}
+			defer c.Close()
+			return destroy(command.Context(), c)
+		},
+	}
+	consent.add(command)
+	addCloudFlags(command, &where)
+	return a.withFile(command)
+}
+
+func addCloudFlags(command *cobra.Command, where *api.OpenStack) {
+	command.Flags().StringVar(&where.Cloud, "cloud", "", "the `NAME` of an entry in clouds.yaml (default: OS_CLOUD, else an openrc's variables)")
+	command.Flags().StringVar(&where.Region, "region", "", "the region's `NAME` (default: the login's)")
+}

@@ -1,0 +1,87 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"maps"
+	"slices"
+
+	"github.com/spf13/cobra"
+
+	"kubestead/internal/cluster"
+	"kubestead/internal/openstack"
+	"kubestead/internal/ui"
+)
+
+func newPlanCommand(a *app) *cobra.Command {
+	var scope cluster.Scope
+	var check bool
+	command := &cobra.Command{
+		Use:     "plan",
+		Short:   "Check the cloud and show what apply would change",
+		Example: "  kubestead plan\n  kubestead plan --check -o json   # exits 4 if anything would change",
+		Args:    cobra.NoArgs,
+		RunE: a.onCluster(func(ctx context.Context, c *cluster.Cluster) error {
+			plan, err := c.Plan(ctx, scope)
+			if err != nil {
+				return err
+			}
+			if err := a.result(plan, func(w io.Writer) { a.showPlan(w, plan) }); err != nil {
+				return err
+			}
+			if check && len(plan.Changes) > 0 {
+				return exitCode(exitPending)
+			}
+			return nil
+		}),
+	}
+	addScopeFlags(command, &scope)
+	command.Flags().BoolVar(&check, "check", false, "exit 4 if there are changes")
+	return a.withFile(command)
+}
+
+func addScopeFlags(command *cobra.Command, scope *cluster.Scope) {
+	flags := command.Flags()
+	flags.BoolVar(&scope.Refresh, "refresh", false, "give new servers the image that its name means now, not the one that their pool has")
+	flags.Func("until", "stop at a `STAGE`: infrastructure is the cloud's resources, without SSH", func(stage string) error {
+		if scope.InfrastructureOnly = stage == "infrastructure"; !scope.InfrastructureOnly {
+			return errors.New("the only stage is infrastructure")
+		}
+		return nil
+	})
+}
+
+// showPlan writes the plan to w, and its notes to standard error.
+func (a *app) showPlan(w io.Writer, plan *cluster.Plan) {
+	for _, warning := range plan.Warnings {
+		a.note("warning: %s", warning)
+	}
+	for _, node := range slices.Sorted(maps.Keys(plan.Unknown)) {
+		a.note("%s is unknown, so apply will look again: %s", node, ui.OneLine(plan.Unknown[node]))
+	}
+	if len(plan.Changes) == 0 {
+		list(a.stderr, "The cluster is not healthy, and apply will wait for it:", plan.Unhealthy)
+	}
+	if len(plan.Quota) > 0 {
+		fmt.Fprintf(w, "Quota:\n%s\n", openstack.QuotaTable(plan.Quota))
+	}
+	if plan.Forward != nil {
+		fmt.Fprintf(w, "Your balancer must forward:\n%s\n", plan.Forward)
+	}
+	list(w, "Open to the world:", plan.Open)
+	ui.Plan(w, plan.Changes)
+}
+
+// list writes a heading and its items, or nothing.
+func list(w io.Writer, heading string, items []string) {
+	if len(items) == 0 {
+		return
+	}
+	fmt.Fprintln(w, heading)
+	for _, item := range items {
+		fmt.Fprintln(w, "  "+ui.OneLine(item))
+	}
+	fmt.Fprintln(w)
+}

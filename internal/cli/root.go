@@ -1,0 +1,129 @@
+// Package cli is the command line. It parses, asks and prints; internal/cluster does the work.
+package cli
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+
+	"github.com/go-logr/logr"
+	"github.com/spf13/cobra"
+	"k8s.io/klog/v2"
+
+	"kubestead/internal/cluster"
+	"kubestead/internal/formats"
+)
+
+const defaultFile = "cluster.yaml"
+
+// app is one run of the program: its streams and its shared flags.
+type app struct {
+	stdin          io.Reader
+	stdout, stderr io.Writer
+
+	source formats.Source
+	output outputFormat
+	// document is the file once it has been read. Errors are located in it.
+	document *formats.Document
+	// log is the file that has the events of a run, if one has begun.
+	log string
+	// started says that the command line was accepted.
+	started bool
+}
+
+// Main runs the program and returns its exit code.
+func Main(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.Writer) int {
+	klog.SetLogger(logr.Discard()) // client-go's failures reach us as errors too
+	a := &app{stdin: stdin, stdout: stdout, stderr: stderr, output: "text"}
+	a.source.Stdin = stdin
+	root := newRootCommand(a)
+	root.SetArgs(args)
+	root.SetOut(stdout)
+	root.SetErr(stderr)
+	command, err := root.ExecuteContextC(ctx)
+	return a.finish(ctx, command, err)
+}
+
+func newRootCommand(a *app) *cobra.Command {
+	root := &cobra.Command{
+		Use:   "kubestead",
+		Short: "One file to a highly available Kubernetes cluster on OpenStack",
+		Example: `  kubestead init       # write cluster.yaml
+  kubestead apply      # make the cluster, or bring it back to what the file says
+  kubestead kubeconfig --merge`,
+		Version:       version(),
+		SilenceErrors: true,
+		SilenceUsage:  true,
+		PersistentPreRunE: func(command *cobra.Command, _ []string) error {
+			// cobra checks these only after this hook.
+			err := errors.Join(command.ValidateRequiredFlags(), command.ValidateFlagGroups())
+			a.started = err == nil
+			return err
+		},
+	}
+	root.PersistentFlags().VarP(&a.output, "output", "o", "format of the result: text or json")
+	root.AddCommand(
+		newValidateCommand(a), newPlanCommand(a), newApplyCommand(a), newStatusCommand(a),
+		newKubeconfigCommand(a), newSSHCommand(a), newDestroyCommand(a), newListCommand(a),
+		newBundleCommand(a), newSchemaCommand(a), newVersionCommand(a),
+	)
+	return root
+}
+
+// withFile gives a command the flags that choose a cluster's file.
+func (a *app) withFile(command *cobra.Command) *cobra.Command {
+	flags := command.Flags()
+	flags.StringVarP(&a.source.File, "file", "f", defaultFile, "the cluster's `FILE`; - is standard input")
+	flags.StringVar(&a.source.Patch, "patch", "", "a `FILE` with a partial Cluster to lay over it")
+	flags.StringVar(&a.source.Cluster, "cluster", "", "the `NAME` of one of several clusters in the file")
+	return command
+}
+
+func (a *app) load() (err error) {
+	a.document, err = formats.Load(a.source)
+	return err
+}
+
+// onCluster is the body of a command that works on the file's cluster.
+func (a *app) onCluster(run func(context.Context, *cluster.Cluster) error) func(*cobra.Command, []string) error {
+	return func(command *cobra.Command, _ []string) error {
+		if err := a.load(); err != nil {
+			return err
+		}
+		c, err := cluster.Open(command.Context(), a.document.Cluster)
+		if err != nil {
+			return err
+		}
+		defer c.Close()
+		return run(command.Context(), c)
+	}
+}
+
+// result prints a value as JSON if that was asked for, and otherwise calls text.
+func (a *app) result(value any, text func(io.Writer)) error {
+	if a.output != "json" {
+		text(a.stdout)
+		return nil
+	}
+	encoder := json.NewEncoder(a.stdout)
+	encoder.SetIndent("", "  ")
+	encoder.SetEscapeHTML(false)
+	return encoder.Encode(value)
+}
+
+func (a *app) note(format string, args ...any) { fmt.Fprintf(a.stderr, format+"\n", args...) }
+
+type outputFormat string
+
+func (f *outputFormat) String() string { return string(*f) }
+func (f *outputFormat) Type() string   { return "FORMAT" }
+
+func (f *outputFormat) Set(value string) error {
+	if value != "text" && value != "json" {
+		return errors.New("it must be text or json")
+	}
+	*f = outputFormat(value)
+	return nil
+}

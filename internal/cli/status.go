@@ -1,0 +1,89 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"io"
+	"net/netip"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"kubestead/internal/cluster"
+	"kubestead/internal/kube"
+	"kubestead/internal/ui"
+)
+
+func newStatusCommand(a *app) *cobra.Command {
+	return a.withFile(&cobra.Command{
+		Use:     "status",
+		Short:   "Show nodes, etcd, certificates, add-ons and drift; exit 1 if unhealthy",
+		Example: "  kubestead status\n  kubestead status -o json",
+		Args:    cobra.NoArgs,
+		RunE: a.onCluster(func(ctx context.Context, c *cluster.Cluster) error {
+			status, err := c.Status(ctx)
+			if err != nil {
+				return err
+			}
+			if err := a.result(status, func(w io.Writer) { showStatus(w, status) }); err != nil || status.Healthy {
+				return err
+			}
+			return exitCode(exitFailed)
+		}),
+	})
+}
+
+func showStatus(w io.Writer, s *cluster.Status) {
+	var rows [][]string
+	for _, n := range s.Nodes {
+		rows = append(rows, []string{n.Name, n.State, cmp.Or(n.Version, "-"), joined(n.Addresses), etcdRole(n.Etcd), day(n.CertificatesExpire)})
+	}
+	ui.Table(w, []string{"NODE", "STATE", "VERSION", "ADDRESS", "ETCD", "CERTIFICATES UNTIL"}, rows)
+	fmt.Fprintln(w)
+
+	var addons []string
+	for _, addon := range s.Addons {
+		addons = append(addons, addon.String())
+	}
+	list(w, "Add-ons:", addons)
+	if len(s.Drift) > 0 {
+		fmt.Fprintln(w, "Drift, which apply would put right:")
+		ui.Plan(w, s.Drift)
+		fmt.Fprintln(w)
+	}
+	list(w, "Warnings:", s.Warnings)
+	list(w, "Problems:", s.Problems)
+	if s.Healthy {
+		fmt.Fprintf(w, "%s is healthy: Kubernetes %s at https://%s\n", s.Name, s.Kubernetes, s.API.ForUsers())
+	} else {
+		fmt.Fprintf(w, "%s is not healthy.\n", s.Name)
+	}
+}
+
+func etcdRole(m *kube.EtcdMember) string {
+	switch {
+	case m == nil:
+		return "-"
+	case m.Leader:
+		return "leader"
+	case m.Learner:
+		return "learner"
+	}
+	return "follower"
+}
+
+func joined(addresses []netip.Addr) string {
+	texts := make([]string, len(addresses))
+	for i, address := range addresses {
+		texts[i] = address.String()
+	}
+	return strings.Join(texts, ", ")
+}
+
+func count(n int, noun string) string {
+	if n == 1 {
+		return "1 " + noun
+	}
+	return fmt.Sprintf("%d %ss", n, noun)
+}

@@ -1,0 +1,209 @@
+package cluster
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"net/netip"
+	"slices"
+	"sync"
+	"time"
+
+	"kubestead/api"
+	"kubestead/internal/engine"
+	"kubestead/internal/facts"
+	"kubestead/internal/kube"
+	"kubestead/internal/kubeclient"
+)
+
+// certificateNotice is how long before a certificate expires that is worth a warning.
+const certificateNotice = 60 * 24 * time.Hour
+
+// Status is a cluster's health.
+type Status struct {
+	Name       string                `json:"name"`
+	Healthy    bool                  `json:"healthy"`
+	Kubernetes string                `json:"kubernetes"`
+	API        facts.Endpoint        `json:"api,omitzero"`
+	Nodes      []NodeStatus          `json:"nodes"`
+	Addons     []kubeclient.Workload `json:"addons"`
+	// Drift is what apply would change.
+	Drift []engine.Change `json:"drift"`
+	// Problems make a cluster unhealthy; Warnings do not.
+	Problems []string `json:"problems,omitempty"`
+	Warnings []string `json:"warnings,omitempty"`
+}
+
+// NodeStatus is one node's health.
+type NodeStatus struct {
+	Name      string       `json:"name"`
+	Pool      string       `json:"pool"`
+	Addresses []netip.Addr `json:"addresses"`
+	// State is Ready, NotReady or Unknown.
+	State   string           `json:"state"`
+	Version string           `json:"version,omitempty"`
+	System  string           `json:"system,omitempty"`
+	Etcd    *kube.EtcdMember `json:"etcd,omitempty"`
+	// CertificatesExpire is when the first of the node's does.
+	CertificatesExpire time.Time `json:"certificatesExpire,omitzero"`
+}
+
+// Status looks at everything, and changes nothing.
+func (c *Cluster) Status(ctx context.Context) (*Status, error) {
+	s, err := c.surveyCloud(ctx)
+	if s != nil && s.cloud.Empty() {
+		return nil, c.errAbsent()
+	}
+	if err != nil {
+		return nil, err
+	}
+	if err := c.surveyNodes(ctx, s); err != nil {
+		return nil, err
+	}
+	status := &Status{Name: c.Name(), Kubernetes: s.record.Components.Kubernetes, Addons: s.workloads(), Problems: s.problems()}
+	status.API, _ = s.cloud.Endpoint(s.cluster)
+	for _, m := range s.machines {
+		status.Nodes = append(status.Nodes, s.nodeStatus(m))
+	}
+	status.checkEtcd(ctx, s)
+	status.checkCertificates(s, time.Now())
+
+	plan, err := c.plan(s, Scope{})
+	if refusal, refused := errors.AsType[engine.Refusal](err); refused {
+		status.Warnings = append(status.Warnings, "apply would refuse: "+refusal.Error())
+	} else if err != nil {
+		return nil, err
+	} else {
+		status.Drift = plan.Changes
+	}
+	status.Healthy = len(status.Problems) == 0
+	return status, nil
+}
+
+func (s *survey) nodeStatus(m facts.Machine) NodeStatus {
+	n := NodeStatus{Name: m.Name, Pool: m.Pool, Addresses: m.Addresses, State: "Unknown"}
+	link := s.links[m.Name]
+	if link != nil {
+		n.System = link.State.System.Name
+	}
+	if s.state == nil {
+		return n
+	}
+	node := s.state.Nodes[m.Name]
+	if node != nil {
+		n.Version = node.Status.NodeInfo.KubeletVersion
+	}
+	// Kubernetes goes on calling a node Ready for most of a minute after it has gone.
+	if kube.NotReady(node) != "" {
+		n.State = "NotReady"
+	} else if link != nil {
+		n.State = "Ready"
+	}
+	return n
+}
+
+// workloads lists the add-ons that the cluster should have.
+func (s *survey) workloads() []kubeclient.Workload {
+	if s.state == nil {
+		return nil
+	}
+	workloads := []kubeclient.Workload{s.state.CoreDNS}
+	if s.state.KubeProxy.Present || s.cluster.Spec.Network.Plugin != api.PluginNone {
+		workloads = append(workloads, s.state.KubeProxy)
+	}
+	return append(workloads, s.addons...)
+}
+
+// problems says what keeps the cluster from being as usable as kubestead can make it.
+func (s *survey) problems() []string {
+	var problems []string
+	note := func(format string, args ...any) { problems = append(problems, fmt.Sprintf(format, args...)) }
+	if !s.record.Served {
+		return []string{"the cluster is not finished; run `kubestead apply`"}
+	}
+	if s.endpoint != nil {
+		note("the API's endpoint: %v", s.endpoint)
+	}
+	spec := &s.cluster.Spec
+	present := map[string]bool{}
+	for _, m := range s.machines {
+		present[m.Name] = true
+		switch {
+		case s.unknown[m.Name] != nil:
+			note("%s: %v", m.Name, s.unknown[m.Name])
+		case s.apiServers[m.Name] != nil:
+			note("%s: %v", m.Name, s.apiServers[m.Name])
+		case s.state != nil && spec.Network.Plugin != api.PluginNone && kube.NotReady(s.state.Nodes[m.Name]) != "":
+			note("%s is not Ready: %s", m.Name, kube.NotReady(s.state.Nodes[m.Name]))
+		}
+	}
+	if s.state == nil {
+		return problems
+	}
+	for _, name := range slices.Sorted(maps.Keys(s.state.Nodes)) {
+		if !present[name] && kube.IsOurs(s.state.Nodes[name]) {
+			note("%s: its server is gone", name)
+		}
+	}
+	for _, w := range s.workloads() {
+		waiting := w.Name == s.state.CoreDNS.Name && kube.Awaited(spec) != ""
+		if !w.Healthy() && !waiting {
+			note("%s", w)
+		}
+	}
+	return problems
+}
+
+func (status *Status) checkEtcd(ctx context.Context, s *survey) {
+	if s.authority == nil {
+		return
+	}
+	failures := make([]error, len(status.Nodes))
+	controlPlanes := 0
+	var wg sync.WaitGroup
+	for i, n := range status.Nodes {
+		if n.Pool != api.ControlPlanePool {
+			continue
+		}
+		controlPlanes++
+		if link := s.links[n.Name]; link != nil {
+			wg.Go(func() {
+				member, err := link.Etcd(ctx, s.authority)
+				if failures[i] = err; err == nil {
+					status.Nodes[i].Etcd = &member
+				}
+			})
+		}
+	}
+	wg.Wait()
+	for i, n := range status.Nodes {
+		switch {
+		case failures[i] != nil:
+			status.Problems = append(status.Problems, failures[i].Error())
+		case n.Etcd == nil:
+		case len(n.Etcd.Problems) > 0:
+			status.Problems = append(status.Problems, fmt.Sprintf("etcd on %s: %s", n.Name, n.Etcd.Problems[0]))
+		case n.Etcd.Leader && n.Etcd.Members != controlPlanes:
+			status.Problems = append(status.Problems, fmt.Sprintf("etcd has %d members for %d control-plane servers", n.Etcd.Members, controlPlanes))
+		}
+	}
+}
+
+func (status *Status) checkCertificates(s *survey, now time.Time) {
+	for i, n := range status.Nodes {
+		link := s.links[n.Name]
+		if link == nil || len(link.State.Certificates) == 0 {
+			continue
+		}
+		expiry := link.State.Certificates
+		first := slices.MinFunc(slices.Sorted(maps.Keys(expiry)), func(a, b string) int { return expiry[a].Compare(expiry[b]) })
+		status.Nodes[i].CertificatesExpire = expiry[first]
+		day := expiry[first].Format(time.DateOnly)
+		if left := expiry[first].Sub(now); left <= 0 {
+			status.Problems = append(status.Problems, fmt.Sprintf("%s: %s expired on %s", n.Name, first, day))
+		} else if left < certificateNotice && first != kube.KubeletCertificate {
+			status.Warnings = append(status.Warnings, fmt.Sprintf("%s: %s expires on %s", n.Name, first, day))
+		}
+	}
+}
