@@ -95,8 +95,10 @@ func inForeground() bool {
 	return err == nil && group == unix.Getpgrp()
 }
 
-// leadsElsewhere picks the variables that would send a client to a real cloud, or to a proxy that it cannot reach.
+// leadsElsewhere picks the variables that would send a client to a real cloud or to a proxy that it cannot reach,
+// and those that curl prefers to SSL_CERT_FILE.
 func leadsElsewhere(variable string) bool {
 	name, _, _ := strings.Cut(variable, "=")
-	return strings.HasPrefix(name, "OS_") || slices.Contains([]string{"http_proxy", "https_proxy", "all_proxy"}, strings.ToLower(name))
+	return strings.HasPrefix(name, "OS_") ||
+		slices.Contains([]string{"HTTP_PROXY", "HTTPS_PROXY", "ALL_PROXY", "CURL_CA_BUNDLE", "SSL_CERT_DIR"}, strings.ToUpper(name))
 }

@@ -44,6 +44,7 @@ func TestGuestLifecycle(t *testing.T) {
 			test "$(getent ahostsv4 dl.k8s.io | head -c 10)" = 198.18.0.1
 			test -z "$(getent hosts example.org)"
 			python3 -c 'import socket, ssl; ssl.create_default_context().wrap_socket(socket.create_connection(("dl.k8s.io", 443)), server_hostname="dl.k8s.io")'`)
+		run(c.T, "curl", "-sS", "https://registry.k8s.io/v2/")
 		if _, err := net.LookupHost("example.org"); err == nil {
 			c.Error("a name that the mirror does not have resolves outside")
 		}
