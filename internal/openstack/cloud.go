@@ -8,6 +8,7 @@ package openstack
 import (
 	"context"
 	"fmt"
+	"time"
 
 	"golang.org/x/sync/errgroup"
 
@@ -23,6 +24,8 @@ type Cloud struct {
 	Session *login.Session
 
 	api *rest.Client
+	// pollEvery is the least time between two reads of a collection that steps wait on.
+	pollEvery time.Duration
 }
 
 // Connect logs in as spec says. It refuses a login to another project than spec's.
@@ -51,7 +54,7 @@ func connect(ctx context.Context, request login.Request, projectID string) (*Clo
 	if err != nil {
 		return nil, err
 	}
-	return &Cloud{Session: session, api: client}, nil
+	return &Cloud{Session: session, api: client, pollEvery: 500 * time.Millisecond}, nil
 }
 
 // retried is engine.Retry for a call with a result.

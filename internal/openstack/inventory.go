@@ -1,6 +1,7 @@
 package openstack
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"maps"
@@ -294,13 +295,13 @@ func (i *Inventory) floatingIPOn(endpoint string) (rest.FloatingIP, bool) {
 // does not know, such as a host name, comes from cluster, which may be nil.
 func (i *Inventory) Endpoint(cluster *api.Cluster) (facts.Endpoint, bool) {
 	record, _ := i.Record()
-	settings := api.API{LoadBalancer: record.Fixed.LoadBalancer, Port: record.Fixed.Port}
+	var settings api.API
 	if cluster != nil {
 		settings = cluster.Spec.API
 	}
-	e := facts.Endpoint{Hostname: settings.Hostname, Port: settings.Port}
-	if settings.LoadBalancer == api.BalancerExternal {
-		e.Private, e.Public = settings.Addresses, settings.FloatingIP
+	e := facts.Endpoint{Hostname: settings.Hostname, Port: cmp.Or(record.Fixed.Port, settings.Port)}
+	if cmp.Or(record.Fixed.LoadBalancer, settings.LoadBalancer) == api.BalancerExternal {
+		e.Private = settings.Addresses
 		return e, len(e.Hosts()) > 0
 	}
 	e.Private = i.addressesOf(merged(i.endpointPorts(theAPI)))

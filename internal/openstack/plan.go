@@ -40,6 +40,8 @@ type Infrastructure struct {
 	Reachable engine.Need
 	// Entrance is nil unless ssh.access is floatingIP. It is ready once the address leads to its holder's port.
 	Entrance *engine.Value[facts.Entrance]
+	// Gateway names that holder while planning.
+	Gateway string
 	// MTU is that of the network between the nodes.
 	MTU *engine.Value[int]
 	// Recorded is done once SaveRecord may be called.
@@ -93,6 +95,9 @@ func (c *Cloud) Plan(g *engine.Graph, cluster *api.Cluster, o *Observed, opts Pl
 		Nodes: nodes, API: p.apiEndpoint.value(), Entrance: entrance, MTU: p.mtu(), Recorded: recorded,
 		Reachable: engine.All(p.routed, rules, ports), Balanced: balanced,
 		Warnings: p.warnings, Open: p.openPorts(), Quota: quota, Forward: p.forwarding(),
+	}
+	if entrance != nil {
+		infra.Gateway = p.entranceHolder().name
 	}
 	if p.ingress != nil {
 		infra.Ingress = p.ingress.value()

@@ -2,7 +2,8 @@ package openstack
 
 import (
 	"context"
-	"maps"
+	"fmt"
+	"net/http"
 	"net/netip"
 	"slices"
 	"strings"
@@ -174,107 +175,61 @@ func (p *planner) createPort(pt *port, after engine.Need) {
 	if pt.segment != nil {
 		step.Needs = append(step.Needs, pt.segment.made)
 	}
+	if risk := p.policyRisk(pt); risk != "" {
+		p.warn("%s", risk)
+	}
 	pt.made = create(p, creation[rest.Port]{
 		step: step, in: p.api.Ports, resource: pt.resource, costs: map[quota]int{quotaPorts: 1},
-		call: posting(p.api.Ports, func(head rest.Header) rest.Port {
-			fresh := rest.Port{Header: head, NetworkID: pt.networkID, Groups: []string{}}
-			if pt.groups != nil {
-				fresh.Groups = pt.groups.Get()
-			}
-			if pt.segment == nil {
-				return fresh
-			}
-			for _, subnet := range pt.segment.made.Get() {
-				chosen, _ := first(pt.addresses, subnet.CIDR.Contains)
-				fresh.NetworkID, fresh.FixedIPs = subnet.NetworkID, append(fresh.FixedIPs, rest.FixedIP{SubnetID: subnet.ID, Address: chosen})
-			}
-			// A VIP that is still being made must not hold up the server. Its pair is added later.
-			for _, vip := range filter(pt.holds, func(vip *port) bool { return vip.exists }) {
-				fresh.Pairs = append(fresh.Pairs, each(vip.plannedAddresses(), pairFor)...)
-			}
-			return fresh
-		}),
+		call: func(ctx context.Context, head rest.Header) (rest.Port, error) {
+			made, err := p.api.Ports.Create(ctx, pt.describe(head))
+			return made, p.explainPolicy(pt, err)
+		},
 	})
+}
+
+// describe is the port for its create call.
+func (pt *port) describe(head rest.Header) rest.Port {
+	fresh := rest.Port{Header: head, NetworkID: pt.networkID, Groups: []string{}}
+	if pt.groups != nil {
+		fresh.Groups = pt.groups.Get()
+	}
+	if pt.segment == nil {
+		return fresh
+	}
+	for _, subnet := range pt.segment.made.Get() {
+		chosen, _ := first(pt.addresses, subnet.CIDR.Contains)
+		fresh.NetworkID, fresh.FixedIPs = subnet.NetworkID, append(fresh.FixedIPs, rest.FixedIP{SubnetID: subnet.ID, Address: chosen})
+	}
+	// A VIP that is still being made must not hold up the server. Its pair is added later.
+	for _, vip := range filter(pt.holds, func(vip *port) bool { return vip.exists }) {
+		fresh.Pairs = append(fresh.Pairs, each(vip.plannedAddresses(), pairFor)...)
+	}
+	return fresh
+}
+
+// policyRisk says why Neutron's default policy would forbid a port, or nothing.
+// Operators often relax that policy and no call reveals it, so preflight can only warn.
+func (p *planner) policyRisk(pt *port) string {
+	if pt.segment == nil || len(pt.segment.subnets) == 0 {
+		return ""
+	}
+	network, ok := byID(p.o.project.networks, pt.segment.subnets[0].NetworkID)
+	const rule = "the network %s belongs to another project, and by default only its owner may %s; if this cloud forbids that, %s"
+	switch {
+	case !ok || network.ProjectID == p.api.ProjectID:
+	case len(pt.holds) > 0:
+		return fmt.Sprintf(rule, called(network), "set the address pairs that a vip needs", "destroy the cluster and use octavia or your own balancer")
+	case len(pt.addresses) > 0:
+		return fmt.Sprintf(rule, called(network), "choose addresses on it", "remove "+pt.path)
+	}
+	return ""
+}
+
+func (p *planner) explainPolicy(pt *port, err error) error {
+	if risk := p.policyRisk(pt); risk != "" && rest.Is(err, http.StatusForbidden) {
+		return fmt.Errorf("%w: %s", err, risk)
+	}
+	return err
 }
 
 func pairFor(a netip.Addr) rest.AddressPair { return rest.AddressPair{Address: a.String()} }
-
-// planPortSecurity is done when a port has the right groups and address pairs.
-func (p *planner) planPortSecurity(pt *port) engine.Need {
-	if pt.groups == nil {
-		return pt.made
-	}
-	vips := engine.Gather(each(pt.holds, (*port).addressValue))
-	correction := func(current rest.Port) rest.Fields {
-		return p.portCorrection(current, pt.groups.Get(), slices.Concat(vips.Get()...))
-	}
-	var wrong []string
-	switch {
-	case pt.exists && !engine.Pending(pt.groups, vips):
-		wrong = slices.Sorted(maps.Keys(correction(pt.old)))
-	case pt.exists && engine.Pending(pt.groups):
-		wrong = []string{"security_groups"}
-	}
-	if engine.Pending(vips) {
-		wrong = append(wrong, "allowed_address_pairs")
-	}
-	if len(wrong) == 0 {
-		return pt.made
-	}
-	step := stepTo(engine.Update, kindPort, pt.name, strings.ReplaceAll(joined(wrong), "_", " "), pt.made, pt.groups, vips)
-	if !pt.exists {
-		step.Changes = nil // part of its creation
-	}
-	return p.g.Do(step, func(ctx context.Context) (err error) {
-		current := pt.made.Get()
-		if pt.exists { // others may have added pairs since it was observed
-			if current, err = p.api.Ports.Get(ctx, current.ID); err != nil {
-				return err
-			}
-		}
-		if fields := correction(current); len(fields) > 0 {
-			_, err = p.api.Ports.Update(ctx, current.ID, fields)
-		}
-		return err
-	})
-}
-
-// portCorrection is the update that gives a port these groups and VIPs. It
-// leaves what controllers in the cluster add: other pairs, and the groups of Services.
-func (p *planner) portCorrection(current rest.Port, groups []string, vips []netip.Addr) rest.Fields {
-	fields := rest.Fields{}
-	if current.PortSecurity != nil && !*current.PortSecurity {
-		fields["port_security_enabled"] = true
-	}
-	ofServices := filter(current.Groups, func(id string) bool {
-		group, _ := byID(p.o.project.groups, id)
-		return strings.HasPrefix(group.Name, "lb-sg-")
-	})
-	if groups = distinct(slices.Concat(groups, ofServices)); !sameSet(groups, current.Groups) {
-		fields["security_groups"] = groups
-	}
-
-	single := func(pair rest.AddressPair) netip.Addr {
-		if r := parseRange(pair.Address); r.IsSingleIP() {
-			return r.Addr()
-		}
-		return netip.Addr{}
-	}
-	stale := without(addressesIn(nil, merged(slices.Concat(p.o.ports[theAPI], p.o.ports[theIngress]))), vips)
-	kept := filter(current.Pairs, func(pair rest.AddressPair) bool { return !slices.Contains(stale, single(pair)) })
-	if absent := without(vips, each(kept, single)); len(absent) > 0 || len(kept) < len(current.Pairs) {
-		fields["allowed_address_pairs"] = append(each(absent, pairFor), kept...)
-	}
-	return fields
-}
-
-// parseRange reads a range, or an address as a range of one. The result is invalid for anything else.
-func parseRange(text string) netip.Prefix {
-	if a, err := netip.ParseAddr(text); err == nil {
-		return justAddress(a)
-	}
-	r, _ := netip.ParsePrefix(text)
-	return r.Masked()
-}
-
-func justAddress(a netip.Addr) netip.Prefix { return netip.PrefixFrom(a, a.BitLen()) }

@@ -14,17 +14,14 @@ import (
 	"kubestead/internal/openstack/rest"
 )
 
-const (
-	pollEvery = 500 * time.Millisecond
-	// Bare metal, and an image that a host must fetch first, take this long.
-	bootTimeout = 30 * time.Minute
-)
+// Bare metal, and an image that a host must fetch first, can take this long.
+const bootTimeout = 30 * time.Minute
 
 // planServers makes, starts or awaits the server of every node.
 func (p *planner) planServers(recorded engine.Need) []Node {
 	b := &booting{
 		planner: p, recorded: recorded,
-		servers: engine.NewPoller(pollEvery, p.api.Servers.With("tags", serverTag(p.name)).List),
+		servers: engine.NewPoller(p.pollEvery, p.api.Servers.With("tags", serverTag(p.name)).List),
 	}
 	groups := p.planServerGroups()
 	var nodes []Node

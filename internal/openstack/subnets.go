@@ -60,9 +60,6 @@ func (p *planner) segmentAround(path string, subnet rest.Subnet) *segment {
 		p.checkSubnet(path, candidates[0])
 		subnets = append(subnets, candidates[0])
 	}
-	if p.router != nil {
-		p.warn("%s: the cluster's router does not lead to %s; route it to and from %s yourself, without NAT", path, called(subnet), joined(machines))
-	}
 	return existingSegment(subnets...)
 }
 
@@ -89,7 +86,11 @@ func (p *planner) checkRanges() {
 			near = append(near, p.o.project.subnetsOn(network.ID)...)
 		}
 	}
-	near = append(near, p.o.project.subnetsOn(p.external.ID)...)
+	// A cluster that exists cannot change its ranges, and must not be stranded when the cloud changes its own.
+	var cloudAddresses []netip.Addr
+	if len(p.o.servers) == 0 {
+		near, cloudAddresses = append(near, p.o.project.subnetsOn(p.external.ID)...), p.o.cloudAddresses
+	}
 
 	ranges := map[string][]netip.Prefix{"network.pods": p.spec.Network.Pods, "network.services": p.spec.Network.Services}
 	if p.network != nil {
@@ -100,8 +101,7 @@ func (p *planner) checkRanges() {
 			if subnet, ok := first(near, func(s rest.Subnet) bool { return s.CIDR.Overlaps(r) }); ok {
 				p.refuse(path, "%s overlaps %s of the subnet %s, which the nodes must reach; choose another range", r, subnet.CIDR, called(subnet))
 			}
-			// A cluster that exists cannot change its ranges, and must not be stranded if the cloud's address moves.
-			if address, ok := first(p.o.cloudAddresses, r.Contains); ok && len(p.o.servers) == 0 {
+			if address, ok := first(cloudAddresses, r.Contains); ok {
 				p.refuse(path, "%s covers %s, where the cloud's API answers, so the cluster could not reach it; choose another range", r, address)
 			}
 		}

@@ -50,9 +50,9 @@ type sweeper struct {
 func (c *Cloud) newSweeper(g *engine.Graph, inv *Inventory) *sweeper {
 	return &sweeper{
 		Cloud: c, g: g, inv: inv, settled: map[string]bool{}, gone: map[string][]engine.Need{},
-		servers:   engine.NewPoller(pollEvery, c.api.Servers.List),
-		volumes:   engine.NewPoller(pollEvery, c.api.Volumes.List),
-		balancers: engine.NewPoller(pollEvery, c.api.Balancers.List),
+		servers:   engine.NewPoller(c.pollEvery, c.api.Servers.List),
+		volumes:   engine.NewPoller(c.pollEvery, c.api.Volumes.List),
+		balancers: engine.NewPoller(c.pollEvery, c.api.Balancers.List),
 	}
 }
 
@@ -180,7 +180,7 @@ func (s *sweeper) sweepBalancers(balancers []rest.Balancer, shown bool) engine.N
 			case asked && current.Status == statusError:
 				return fmt.Errorf("deleting the load balancer %s left it in ERROR; try again, or ask the cloud's operator", b.ID)
 			default:
-				if err := remove(ctx, s.api.Balancers.With("cascade", "true"), b.ID); err != nil {
+				if err := remove(ctx, s.api.Balancers, b.ID); err != nil {
 					return err
 				}
 				asked = true
@@ -193,7 +193,13 @@ func (s *sweeper) sweepBalancers(balancers []rest.Balancer, shown bool) engine.N
 // sweepVolumes mostly watches, since Nova deletes a root volume with its server.
 func (s *sweeper) sweepVolumes(volumes []rest.Volume, shown bool) engine.Need {
 	return sweep(s, volumes, func(v rest.Volume) engine.Step {
-		return slow(stepTo(engine.Delete, kindVolume, v.Name, "", s.gone[s.markOf(v).resource]...), shown)
+		resource := s.markOf(v).resource
+		step := stepTo(engine.Delete, kindVolume, v.Name, "", s.gone[resource]...)
+		// A disk that outlived its server may have been kept on purpose.
+		if server, ok := s.inv.servers.get(resource); !ok || hasJoined(server) {
+			step.Changes[0].Disruption = engine.Deletes
+		}
+		return slow(step, shown)
 	}, func(ctx context.Context, v rest.Volume) error {
 		return awaitGone(ctx, s.volumes, v.ID, func(ctx context.Context, current rest.Volume) error {
 			if a, ok := first(current.Attachments, func(a rest.Attachment) bool { return a.ServerID != "" && !s.inv.servers.has(a.ServerID) }); ok {

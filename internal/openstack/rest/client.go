@@ -80,6 +80,7 @@ func New(ctx context.Context, session *login.Session) (*Client, error) {
 
 	// An administrator's lists cover all projects unless they are told otherwise.
 	own := url.Values{"project_id": {session.ProjectID}}
+	cascade := url.Values{"cascade": {"true"}}
 	return &Client{
 		ProjectID: session.ProjectID,
 
@@ -101,7 +102,7 @@ func New(ctx context.Context, session *login.Session) (*Client, error) {
 		VolumeTypes: Collection[VolumeType]{service: cinder, path: "types", many: "volume_types"},
 		VolumeZones: Collection[Zone]{service: cinder, path: "os-availability-zone", many: "availabilityZoneInfo"},
 
-		Balancers: Collection[Balancer]{service: octavia, path: "lbaas/loadbalancers", one: "loadbalancer", many: "loadbalancers", query: own},
+		Balancers: Collection[Balancer]{service: octavia, path: "lbaas/loadbalancers", one: "loadbalancer", many: "loadbalancers", query: own, onDelete: cascade},
 		Listeners: Collection[Listener]{service: octavia, path: "lbaas/listeners", one: "listener", many: "listeners", query: own},
 		Pools:     Collection[Pool]{service: octavia, path: "lbaas/pools", one: "pool", many: "pools", query: own},
 		Monitors:  Collection[Monitor]{service: octavia, path: "lbaas/healthmonitors", one: "healthmonitor", many: "healthmonitors", query: own},

@@ -21,7 +21,9 @@ type Collection[T any] struct {
 	detail bool
 	// byOffset marks a list that is cut short without a link to the next page.
 	byOffset bool
+	// query goes with each list, and onDelete with each deletion.
 	query    url.Values
+	onDelete url.Values
 	headers  map[string]string
 }
 
@@ -131,11 +133,7 @@ func (c Collection[T]) Update(ctx context.Context, id string, fields Fields) (T,
 
 // Delete asks for an object's deletion.
 func (c Collection[T]) Delete(ctx context.Context, id string) error {
-	var query url.Values
-	if c.query.Has("cascade") {
-		query = url.Values{"cascade": c.query["cascade"]}
-	}
-	_, err := c.do(ctx, request{method: http.MethodDelete, path: c.pathOf(id), query: query, headers: maps.Clone(c.headers)})
+	_, err := c.do(ctx, request{method: http.MethodDelete, path: c.pathOf(id), query: c.onDelete, headers: maps.Clone(c.headers)})
 	return err
 }
 
