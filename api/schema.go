@@ -2,9 +2,9 @@ package api
 
 import _ "embed"
 
-// The generator lives in a test, so that the binary does not link it.
+// The generators of this and of the tables in docs/file.md live in tests, so that the binary does not link it.
 //
-//go:generate go test -run TestSchemaIsCurrent . -update
+//go:generate go test -run IsCurrent . -update
 //go:embed schema.json
 var schema string
 

@@ -65,7 +65,7 @@ func newRootCommand(a *app) *cobra.Command {
 	}
 	root.PersistentFlags().VarP(&a.output, "output", "o", "format of the result: text or json")
 	root.AddCommand(
-		newValidateCommand(a), newPlanCommand(a), newApplyCommand(a), newStatusCommand(a),
+		newInitCommand(a), newValidateCommand(a), newPlanCommand(a), newApplyCommand(a), newStatusCommand(a),
 		newKubeconfigCommand(a), newSSHCommand(a), newDestroyCommand(a), newListCommand(a),
 		newBundleCommand(a), newSchemaCommand(a), newVersionCommand(a),
 	)

@@ -97,6 +97,16 @@ func readFirst(named string, dirs []string, base string) (*yamldoc.Node, string,
 	return nil, "", nil
 }
 
+// UnnamedError says that there are several clouds, and that none was named.
+type UnnamedError struct {
+	Clouds []string
+	where  string
+}
+
+func (e UnnamedError) Error() string {
+	return "name a cloud with OS_CLOUD or openstack.cloud: " + e.where
+}
+
 // entry returns the named cloud, or without a name the only one.
 func (f *files) entry(name string) (string, *yamldoc.Node, error) {
 	names := f.clouds.Keys()
@@ -105,7 +115,7 @@ func (f *files) entry(name string) (string, *yamldoc.Node, error) {
 		return "", nil, fmt.Errorf("no OpenStack login was found: OS_AUTH_URL is not set, and %s; "+
 			"download clouds.yaml from your cloud's dashboard into ~/.config/openstack, or source an openrc file", f.where)
 	case name == "" && len(names) > 1:
-		return "", nil, fmt.Errorf("name a cloud with OS_CLOUD or openstack.cloud: %s", f.where)
+		return "", nil, UnnamedError{names, f.where}
 	case name == "":
 		name = names[0]
 	}

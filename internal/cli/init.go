@@ -1,0 +1,160 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"kubestead/api"
+	"kubestead/internal/engine"
+	"kubestead/internal/host"
+	"kubestead/internal/openstack"
+	"kubestead/internal/openstack/login"
+	"kubestead/internal/scaffold"
+	"kubestead/internal/ui"
+)
+
+type initOptions struct {
+	file, keyFile string
+	where         api.OpenStack
+	answers       scaffold.Answers
+}
+
+func newInitCommand(a *app) *cobra.Command {
+	var o initOptions
+	command := &cobra.Command{
+		Use:   "init",
+		Short: "Write a first file, from what the cloud has",
+		Long: `Write a first file, from what the cloud has. On a terminal it asks for whatever no flag gave.
+It changes nothing in the cloud, never overwrites a file, and makes an SSH key if you have none.`,
+		Example: `  kubestead init
+  kubestead init --name demo --image ubuntu-24.04 --flavor m1.large \
+    --allow-api everyone --allow-ssh 198.51.100.0/24`,
+		Args: cobra.NoArgs,
+		RunE: func(command *cobra.Command, _ []string) error { return a.writeFirstFile(command.Context(), &o) },
+	}
+	addCloudFlags(command, &o.where)
+	flags := command.Flags()
+	flags.StringVarP(&o.file, "file", "f", defaultFile, "the `FILE` to write; - is standard output")
+	flags.StringVar(&o.answers.Name, "name", "", "the cluster's `NAME`")
+	flags.StringVar(&o.answers.Image, "image", "", "the nodes' `IMAGE`")
+	flags.StringVar(&o.answers.ExternalNetwork, "external-network", "", "the `NETWORK` for the router and floating IPs (default: the only one, or none with --subnet)")
+	flags.StringVar(&o.answers.Subnets, "subnet", "", "an existing `SUBNET` for the nodes, or two with a comma for dual stack")
+	flags.StringVar(&o.answers.ControlPlanes, "control-planes", "", "the `NUMBER` of control-plane nodes (default 3)")
+	flags.StringVar(&o.answers.Flavor, "flavor", "", "the nodes' `FLAVOR`")
+	flags.StringVar(&o.answers.Workers, "workers", "", "the `NUMBER` of workers (default 2)")
+	flags.StringVar(&o.answers.WorkerFlavor, "worker-flavor", "", "another `FLAVOR` for the workers")
+	flags.StringVar(&o.answers.AllowAPI, "allow-api", "", "who may reach the API: `RANGES` with commas, or \"everyone\"")
+	flags.StringVar(&o.answers.AllowSSH, "allow-ssh", "", "who may reach SSH: `RANGES` with commas, or \"everyone\"")
+	flags.StringVar(&o.keyFile, "ssh-key", "", "the `FILE` of your private key (default: KUBESTEAD_SSH_KEY, the agent, ~/.ssh)")
+	return command
+}
+
+func (a *app) writeFirstFile(ctx context.Context, o *initOptions) error {
+	// What can go wrong here is looked at before any question, so that no answers are lost.
+	if err := checkNewFile(o.file); err != nil {
+		return err
+	}
+	if o.file == "-" && a.output == "json" {
+		return usagef("-f - prints the file itself, so it cannot be combined with -o json")
+	}
+	key, keyErr := scaffold.FindKey(o.keyFile)
+	if keyErr != nil && !errors.Is(keyErr, host.ErrNoIdentity) {
+		return engine.Refuse(keyErr)
+	}
+	offer, err := a.readOffer(ctx, &o.where)
+	if err != nil {
+		return err
+	}
+	if err := a.complete(ctx, offer, &o.answers); err != nil {
+		return err
+	}
+	if keyErr != nil {
+		path, err := scaffold.MakeKey()
+		if err != nil {
+			return err
+		}
+		a.note("You had no SSH key, so %s was made. Keep it: it is what manages the cluster.", path)
+		if key, err = scaffold.FindKey(""); err != nil {
+			return err
+		}
+	}
+
+	content, err := scaffold.File{Cloud: o.where.Cloud, Offer: offer, Answers: o.answers, Key: key}.Render()
+	if err != nil {
+		return err
+	}
+	if o.file == "-" {
+		_, err := a.stdout.Write(content)
+		return err
+	}
+	if err := scaffold.WriteNew(o.file, content, 0o644); err != nil {
+		return err
+	}
+	return a.result(struct {
+		File string `json:"file"`
+	}{o.file}, func(w io.Writer) {
+		next := "kubestead apply"
+		if o.file != defaultFile {
+			next += " -f " + host.Quote(o.file)
+		}
+		fmt.Fprintf(w, "Wrote %s. Look it over, then run: %s\n", o.file, next)
+	})
+}
+
+func checkNewFile(path string) error {
+	if path == "-" {
+		return nil
+	}
+	if _, err := os.Lstat(path); err == nil {
+		return engine.Refuse(fmt.Errorf("%s exists already; choose another name with -f", path))
+	}
+	if dir, err := os.Stat(filepath.Dir(path)); err != nil || !dir.IsDir() || path == "" {
+		return usagef("%q is not a file in a directory that exists", path)
+	}
+	return nil
+}
+
+func (a *app) canAsk() bool { return ui.IsTerminal(a.stdin) && ui.IsTerminal(a.stderr) }
+
+// readOffer logs in, asking which cloud is meant if that is open.
+func (a *app) readOffer(ctx context.Context, where *api.OpenStack) (openstack.Offer, error) {
+	ctx, stop := a.watch(ctx, "init")
+	defer stop()
+	cloud, err := openstack.Connect(ctx, *where)
+	if several, ok := errors.AsType[login.UnnamedError](err); ok {
+		if !a.canAsk() {
+			return openstack.Offer{}, usagef("--cloud is needed without a terminal; the choices are %s", strings.Join(several.Clouds, ", "))
+		}
+		if err := a.ask(ctx, []scaffold.Question{scaffold.CloudQuestion(several.Clouds, &where.Cloud)}); err != nil {
+			return openstack.Offer{}, err
+		}
+		cloud, err = openstack.Connect(ctx, *where)
+	}
+	if err != nil {
+		return openstack.Offer{}, err
+	}
+	return cloud.Offer(ctx)
+}
+
+// complete checks the answers that flags gave, and gets the others.
+func (a *app) complete(ctx context.Context, offer openstack.Offer, answers *scaffold.Answers) error {
+	open, err := scaffold.Open(scaffold.Questions(offer, answers))
+	if !a.canAsk() {
+		err = errors.Join(err, scaffold.Assume(open))
+	}
+	switch {
+	case err != nil:
+		return usageError{err}
+	case !a.canAsk() || len(open) == 0:
+		return nil
+	}
+	a.note("The cluster is for the project %s.", ui.OneLine(offer.ProjectName))
+	return a.ask(ctx, open)
+}

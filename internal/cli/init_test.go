@@ -1,0 +1,84 @@
+package cli
+
+import (
+	"net/http/httptest"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"kubestead/internal/formats"
+	"kubestead/sandbox/cloudsim"
+)
+
+// newcomer is a user with a clouds.yaml and nothing else.
+func newcomer(t *testing.T) (cloud *cloudsim.Cloud, home string) {
+	cloud, home = cloudsim.New(cloudsim.Options{}), t.TempDir()
+	server := httptest.NewServer(cloud)
+	t.Cleanup(server.Close)
+	for _, pair := range os.Environ() {
+		if name, _, _ := strings.Cut(pair, "="); strings.HasPrefix(name, "OS_") || strings.HasPrefix(name, "KUBESTEAD_") || name == "SSH_AUTH_SOCK" {
+			t.Setenv(name, "")
+		}
+	}
+	t.Setenv("HOME", home)
+	t.Chdir(home)
+	if err := os.WriteFile("clouds.yaml", cloud.CloudsYAML(server.URL), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	return cloud, home
+}
+
+func expectOutput(t *testing.T, code int, line string, parts ...string) {
+	t.Helper()
+	var out strings.Builder
+	if got := Main(t.Context(), strings.Fields(line), strings.NewReader(""), &out, &out); got != code {
+		t.Errorf("%s: exit %d, want %d:\n%s", line, got, code, &out)
+	}
+	for _, part := range parts {
+		if !strings.Contains(out.String(), part) {
+			t.Errorf("%s: no %q in:\n%s", line, part, &out)
+		}
+	}
+}
+
+const initLine = "init --cloud sandbox --name demo --image debian-12 --flavor m1.large --allow-api everyone --allow-ssh 198.51.100.7"
+
+func TestInitWritesAFileThatPlans(t *testing.T) {
+	cloud, home := newcomer(t)
+	expectOutput(t, 0, initLine+" --worker-flavor m1.tiny", "id_ed25519 was made", "Wrote cluster.yaml")
+	for _, call := range cloud.Calls() {
+		if call.Method != "GET" && call.Service != cloudsim.Identity {
+			t.Errorf("init called %+v", call)
+		}
+	}
+	document, err := formats.Load(formats.Source{File: "cluster.yaml"})
+	if err != nil {
+		t.Fatal(err)
+	}
+	private := filepath.Join(home, ".ssh", "id_ed25519")
+	public, _ := os.ReadFile(private + ".pub")
+	if s := document.Cluster.Spec; s.OpenStack.ProjectID != cloud.ProjectID("sandbox") || s.SSH.AuthorizedKeys[0]+"\n" != string(public) {
+		t.Errorf("got %+v", s)
+	}
+	if info, err := os.Stat(private); err != nil || info.Mode() != 0o600 {
+		t.Errorf("the key is %v, %v", info, err)
+	}
+	expectOutput(t, 0, "plan --until infrastructure", "demo-cp-3", "demo-workers-2")
+
+	expectOutput(t, exitRefused, initLine, "cluster.yaml exists already")
+	expectOutput(t, 0, initLine+" -f -", strings.TrimSpace(string(public)))
+}
+
+func TestInitWithoutATerminalNamesWhatItNeeds(t *testing.T) {
+	_, home := newcomer(t)
+	expectOutput(t, exitUsage, "init", "--cloud is needed", "sandbox, sandbox-admin")
+	expectOutput(t, exitUsage, "init --cloud sandbox --flavor m1.larg --workers many",
+		"--name is needed", `--image is needed without a terminal; the choices are "debian-12"`, "--allow-api is needed", "--allow-ssh is needed",
+		`did you mean "m1.large"?`, `--workers: "many"`)
+	expectOutput(t, exitUsage, initLine+" --name Demo --allow-api 10.0.0.1/8 --allow-ssh ,", "--name: ", "did you mean 10.0.0.0/8?", "--allow-ssh: ")
+	expectOutput(t, exitUsage, initLine+" -f missing/cluster.yaml", "directory")
+	if left, _ := os.ReadDir(home); len(left) != 1 {
+		t.Errorf("it left %v", left)
+	}
+}
