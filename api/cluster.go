@@ -30,15 +30,22 @@ type Spec struct {
 	Network    Network    `json:"network,omitzero"`
 	API        API        `json:"api,omitzero"`
 	// Ingress balances ports 80 and 443 like the API. It is off without this section.
-	Ingress *Ingress `json:"ingress,omitempty"`
-	// CloudProvider is fixed at creation.
+	Ingress             *Ingress            `json:"ingress,omitempty"`
+	ServiceLoadBalancer ServiceLoadBalancer `json:"serviceLoadBalancer,omitzero"`
+	// CloudProvider is fixed at creation. Default: openstack where the control plane is servers, else none.
 	CloudProvider CloudProvider `json:"cloudProvider,omitempty"`
-	OpenStack     OpenStack     `json:"openstack"`
+	OpenStack     OpenStack     `json:"openstack,omitzero"`
 	SSH           SSH           `json:"ssh,omitzero"`
 	ControlPlane  Machines      `json:"controlPlane"`
 	// Pools are the workers. With none, pods run on the control plane.
-	Pools     []Pool    `json:"pools,omitempty"`
-	Artifacts Artifacts `json:"artifacts,omitzero"`
+	Pools []Pool `json:"pools,omitempty"`
+	Proxy Proxy  `json:"proxy,omitzero"`
+	// Registries are mirrors and logins for images.
+	Registries []Registry `json:"registries,omitempty"`
+	// TrustBundle is more CA certificates, in PEM, for every node to trust.
+	TrustBundle string    `json:"trustBundle,omitempty"`
+	Artifacts   Artifacts `json:"artifacts,omitzero"`
+	Addons      Addons    `json:"addons,omitzero"`
 }
 
 // Kubernetes chooses the release and tunes its programs.
@@ -56,6 +63,21 @@ type APIServer struct {
 	ExtraSANs []string `json:"extraSANs,omitempty"`
 	// ExtraArgs are flags, without their dashes.
 	ExtraArgs map[string]string `json:"extraArgs,omitempty"`
+	OIDC      *OIDC             `json:"oidc,omitempty"`
+}
+
+// OIDC lets people log in with the ID tokens of an OpenID Connect provider.
+type OIDC struct {
+	// IssuerURL starts with https.
+	IssuerURL string `json:"issuerURL"`
+	ClientID  string `json:"clientID"`
+	// UsernameClaim defaults to sub.
+	UsernameClaim  string `json:"usernameClaim,omitempty"`
+	UsernamePrefix string `json:"usernamePrefix,omitempty"`
+	GroupsClaim    string `json:"groupsClaim,omitempty"`
+	GroupsPrefix   string `json:"groupsPrefix,omitempty"`
+	// CA is the issuer's, in PEM. Default: those that the node trusts.
+	CA string `json:"ca,omitempty"`
 }
 
 // Kubelet tunes every kubelet.
@@ -126,21 +148,26 @@ type Ingress struct {
 	Addresses []netip.Addr `json:"addresses,omitempty"`
 	// FloatingIP is one of yours, which is attached and never deleted. Default: a new one.
 	FloatingIP netip.Addr `json:"floatingIP,omitzero"`
-	// Controller answers on the nodes' ports 80 and 443. With none, you install one.
-	Controller IngressController `json:"controller"`
+	// Controller answers on the nodes' ports 80 and 443. With none, you install one. Default: traefik.
+	Controller IngressController `json:"controller,omitempty"`
 }
 
 // IngressController is a program that serves Ingresses.
 type IngressController string
 
-// IngressNone leaves the controller to the user.
-const IngressNone IngressController = "none"
+// The ingress controllers.
+const (
+	IngressTraefik IngressController = "traefik"
+	IngressNone    IngressController = "none"
+)
 
 // CloudProvider says who tells Kubernetes about the cloud.
 type CloudProvider string
 
 // The cloud providers.
 const (
+	// ProviderOpenStack installs OpenStack's cloud controller and Cinder CSI.
+	ProviderOpenStack CloudProvider = "openstack"
 	// ProviderExternal sets the kubelet's flag, so nodes stay tainted until the user's controller runs.
 	ProviderExternal CloudProvider = "external"
 	ProviderNone     CloudProvider = "none"
@@ -154,6 +181,10 @@ type OpenStack struct {
 	Region string `json:"region,omitempty"`
 	// ProjectID guards against mistakes: a login to another project is refused.
 	ProjectID string `json:"projectID,omitempty"`
+	// ClusterCloud is the entry of clouds.yaml that goes into the cluster. Default: a new application credential.
+	ClusterCloud string `json:"clusterCloud,omitempty"`
+	// CloudConfig is laid over the cloud controller's and Cinder's cloud.conf: section, key, and one value or several.
+	CloudConfig map[string]map[string][]string `json:"cloudConfig,omitempty"`
 	// Image is that of every pool that names none.
 	Image string `json:"image,omitempty"`
 	// ExternalNetwork gives the router its gateway, and the floating IPs.
@@ -166,7 +197,8 @@ type OpenStack struct {
 
 // SSH says how nodes are reached.
 type SSH struct {
-	// User is made by cloud-init, with sudo. Default: kubestead.
+	// User is root, or has sudo without a password. On servers cloud-init makes it, and it defaults to
+	// kubestead. On hosts it defaults to that of ~/.ssh/config, else to root.
 	User string `json:"user,omitempty"`
 	// Port is the one that the image's sshd listens on. Default: 22.
 	Port int `json:"port,omitempty"`

@@ -21,10 +21,17 @@ func (Plugin) Values() []string { return names(PluginFlannel, PluginNone) }
 func (LoadBalancer) Values() []string { return names(BalancerOctavia, BalancerVIP, BalancerExternal) }
 
 // Values lists the ingress controllers.
-func (IngressController) Values() []string { return names(IngressNone) }
+func (IngressController) Values() []string { return names(IngressTraefik, IngressNone) }
 
 // Values lists the cloud providers.
-func (CloudProvider) Values() []string { return names(ProviderExternal, ProviderNone) }
+func (CloudProvider) Values() []string {
+	return names(ProviderOpenStack, ProviderExternal, ProviderNone)
+}
+
+// Values lists the kinds of balancer for Services.
+func (ServiceBalancer) Values() []string {
+	return names(ServicesOctavia, ServicesMetalLB, ServicesNone)
+}
 
 // Values lists the ways to reach the nodes.
 func (Access) Values() []string { return names(AccessFloatingIP, AccessDirect, AccessJumpHost) }

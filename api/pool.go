@@ -15,11 +15,13 @@ type Pool struct {
 	Machines `json:",inline"`
 }
 
-// Machines are the servers of a pool, or of the control plane.
+// Machines are those of a pool, or of the control plane: either servers to make, or hosts that exist.
 type Machines struct {
+	// Hosts are existing machines. They exclude the fields that describe servers.
+	Hosts []Host `json:"hosts,omitempty"`
 	// Count is the number of servers. The control plane's is odd.
-	Count  int    `json:"count"`
-	Flavor string `json:"flavor"`
+	Count  int    `json:"count,omitempty"`
+	Flavor string `json:"flavor,omitempty"`
 	// Image defaults to openstack.image.
 	Image string `json:"image,omitempty"`
 	// Zones are the availability zones that the servers are spread over.
@@ -41,6 +43,28 @@ type Machines struct {
 	// Taints are put on each Node before any pod can land there.
 	Taints []Taint `json:"taints,omitempty"`
 }
+
+// Host is an existing machine with systemd and sshd.
+type Host struct {
+	// Address is where SSH reaches it: an address, a DNS name or a Host of ~/.ssh/config.
+	Address string `json:"address"`
+	// Name is its Node's. Default: its host name, in lower case.
+	Name string `json:"name,omitempty"`
+	// NodeIP carries the cluster's traffic. Default: address if the machine has it, else that of its default route.
+	NodeIP netip.Addr `json:"nodeIP,omitzero"`
+	// ProviderID is set on its Node.
+	ProviderID string `json:"providerID,omitempty"`
+	// HostKey is its public SSH host key, as in authorized_keys. Default: what known_hosts has.
+	HostKey string `json:"hostKey,omitempty"`
+	// Maintenance keeps its Node drained.
+	Maintenance bool `json:"maintenance,omitempty"`
+}
+
+// Size counts the servers or the hosts.
+func (m Machines) Size() int { return m.Count + len(m.Hosts) }
+
+// OnHosts reports whether the control plane is existing machines. Then so is every pool.
+func (s *Spec) OnHosts() bool { return len(s.ControlPlane.Hosts) > 0 }
 
 // ServerGroupPolicy is how Nova places a pool's servers.
 type ServerGroupPolicy string
@@ -96,7 +120,7 @@ func PoolPath(i int) string {
 func (s *Spec) Workers() int {
 	n := 0
 	for _, p := range s.Pools {
-		n += p.Count
+		n += p.Size()
 	}
 	return n
 }

@@ -31,5 +31,6 @@ type Fixed struct {
 	LoadBalancer             api.LoadBalancer
 	Port, BackendPort        int
 	CloudProvider            api.CloudProvider
+	ServiceLoadBalancer      api.ServiceBalancer
 	SSHUser                  string
 }
