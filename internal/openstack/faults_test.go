@@ -172,3 +172,22 @@ func TestAdministratorOwnsNothingInOtherProjects(t *testing.T) {
 	w.check(admin.destroy(w.demo))
 	w.unchanged(before)
 }
+
+func TestDestroyLeavesARouterThatServesOthers(t *testing.T) {
+	w := simulated(t, cloudsim.Options{})
+	w.apply(w.file())
+	router := one(w, w.inventory().routers, theRouter)
+	theirs := w.addNetwork("theirs", "172.30.0.0/24")
+	w.check(w.api.AddInterface(w.Context(), router.ID, theirs.ID))
+	w.contains(w.destroy(w.demo), "the router also has the port")
+	w.equal("routers on their subnet", routersOn(theirs, w.inventory().project.ports), []string{router.ID})
+}
+
+func TestDestroyRefusesToOverlookBalancers(t *testing.T) {
+	w := simulated(t, cloudsim.Options{})
+	w.apply(w.full())
+	stop := w.sim.Inject(cloudsim.Matching(http.MethodGet, "/lbaas/", 0, cloudsim.Fault{Status: http.StatusForbidden}))
+	w.contains(w.destroy(w.demo), "load balancers, which this login cannot see")
+	stop()
+	w.equal("objects", w.census(), fullCensus)
+}

@@ -59,7 +59,8 @@ func recordFields(r *facts.Record) map[string]field {
 		"services": list(&r.Fixed.Services, netip.ParsePrefix), "node-prefix": scalar(&r.Fixed.NodePrefix, strconv.Atoi),
 		"plugin": text(&r.Fixed.Plugin), "load-balancer": text(&r.Fixed.LoadBalancer),
 		"port": scalar(&r.Fixed.Port, strconv.Atoi), "backend-port": scalar(&r.Fixed.BackendPort, strconv.Atoi),
-		"cloud-provider": text(&r.Fixed.CloudProvider), "ssh-user": text(&r.Fixed.SSHUser),
+		"cloud-provider": text(&r.Fixed.CloudProvider), "service-load-balancer": text(&r.Fixed.ServiceLoadBalancer),
+		"ssh-user": text(&r.Fixed.SSHUser),
 	}
 }
 

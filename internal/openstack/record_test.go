@@ -30,7 +30,7 @@ func fill(v reflect.Value, next *int) {
 	case v.CanInt():
 		v.SetInt(int64(*next))
 	default:
-		v.SetString(fmt.Sprintf("%032d", *next))
+		v.SetString(fmt.Sprintf("%032d", *next)) // as long as the longest, the CA's fingerprint
 	}
 }
 

@@ -168,7 +168,7 @@ func (p *planner) grow(pl *pool, lost []nodeID) {
 	serial := 0
 	// Until etcd has served, a gap is left by an interrupted run, and is filled.
 	if record.Served {
-		serial = slices.Max(append(taken, 0))
+		serial = p.highestEver(pl, slices.Max(append(taken, 0)))
 		if pl.isControlPlane() {
 			p.refuseVanishedControlPlanes(taken, slices.Max(append(slices.Clone(record.Founders), serial)))
 		}
@@ -187,6 +187,21 @@ func (p *planner) grow(pl *pool, lost []nodeID) {
 		pl.nodes = append(pl.nodes, n)
 	}
 	slices.SortFunc(pl.nodes, func(a, b *node) int { return a.serial - b.serial })
+}
+
+// highestEver looks past the highest serial in the cloud for nodes that vanished with their ports, whose names
+// are not to be used again. No more can have vanished than the pool has: a yes beyond that only means "unsure".
+func (p *planner) highestEver(pl *pool, highest int) int {
+	joined := func(serial int) bool { return p.opts.Joined(nodeID{pl.Name, serial}.name(p.name)) }
+	if joined(highest + pl.Count + 1) {
+		return highest
+	}
+	for serial := highest + pl.Count; serial > highest; serial-- {
+		if joined(serial) {
+			return serial
+		}
+	}
+	return highest
 }
 
 // refuseVanishedControlPlanes finds members that left not even a port behind.

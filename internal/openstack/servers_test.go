@@ -1,6 +1,7 @@
 package openstack
 
 import (
+	"context"
 	"encoding/base64"
 	"encoding/json"
 	"net/http"
@@ -12,6 +13,7 @@ import (
 	"golang.org/x/crypto/ssh"
 
 	"kubestead/api"
+	"kubestead/internal/engine"
 	"kubestead/internal/facts"
 	"kubestead/internal/openstack/login"
 	"kubestead/internal/openstack/rest"
@@ -96,6 +98,11 @@ func TestLostServers(t *testing.T) {
 	t.Run("a worker gets a successor", func(t *testing.T) {
 		w, file, _ := lose(t, cloudsim.Options{}, "node/workers/1", plain)
 		w.equal("plan", joined(w.changes(file)), "create port demo-workers-2, create server demo-workers-2, delete port demo-workers-1")
+		w.equal("nodes", nodeNames(w.apply(file)), "[demo-cp-1 demo-workers-2]")
+	})
+	t.Run("even if its port went too", func(t *testing.T) {
+		w, file, port := lose(t, cloudsim.Options{}, "node/workers/1", plain)
+		w.check(w.api.Ports.Delete(w.Context(), port.ID))
 		w.equal("nodes", nodeNames(w.apply(file)), "[demo-cp-1 demo-workers-2]")
 	})
 	t.Run("which keeps a fixed address", func(t *testing.T) {
@@ -215,4 +222,34 @@ func TestRefusedUserDataIsNotShown(t *testing.T) {
 	if err != nil && strings.Contains(err.Error(), base64.StdEncoding.EncodeToString(data)[:16]) {
 		t.Errorf("the error shows user data: %v", err)
 	}
+}
+
+func TestNothingWaitsForASlowAmphora(t *testing.T) {
+	clock := newClock()
+	w := simulated(t, cloudsim.Options{Now: clock.now, Latency: cloudsim.Latency{Amphora: 180 * time.Second}})
+	file := w.file()
+	file.Spec.API.LoadBalancer = api.BalancerOctavia
+	g, infra, err := w.plan(file)
+	w.check(err)
+	// The cloud's time stands still until all else is ready.
+	needs := []engine.Need{infra.API, infra.Reachable, infra.Entrance, infra.Nodes[0].Machine, infra.Nodes[1].Machine}
+	g.Do(engine.Step{Name: "bring Kubernetes up", Needs: needs}, func(context.Context) error {
+		w.equal("the balancer is pending", engine.Pending(infra.Balanced), true)
+		return engine.Await(w.Context(), time.Minute, func(context.Context) error {
+			if len(w.inventory().balancers) == 0 {
+				return engine.NotYet("no balancer")
+			}
+			clock.advance(180 * time.Second)
+			return nil
+		})
+	})
+	w.check(g.Run(w.Context(), 16))
+}
+
+func TestServerInAnotherStateIsLeftToItsOwner(t *testing.T) {
+	w := simulated(t, cloudsim.Options{})
+	file := w.file()
+	w.apply(file)
+	w.tamper = func(o *Observed) { o.servers["node/cp/1"][0].Status = "RESCUE" }
+	w.contains(w.refusal(file), "demo-cp-1 is RESCUE")
 }
