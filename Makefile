@@ -1,0 +1,55 @@
+# `make demo` and `make test` are the two to know; README.md has the rest.
+export CGO_ENABLED := 0
+
+CACHE ?= $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/kubestead-build
+SUDO := $(if $(filter 0,$(shell id -u)),,sudo --preserve-env env "PATH=$(PATH)")
+# Where the sandbox's bundle comes from: package registries, or the upstream releases.
+SOURCE ?= $(if $(shell command -v micromamba),packages,upstream)
+SANDBOX_PACKAGES := mmdebstrap debian-archive-keyring gcc libc6-dev nftables iproute2 procps openssh-client curl
+LINT_VERSION := 2.12.2
+LINT := $(CACHE)/golangci-lint-$(LINT_VERSION)/bin/golangci-lint
+DEMO := $(SUDO) bin/kubestead-sandbox exec --name demo --
+E2E := $(SUDO) go test -tags e2e -count 1 -p 1 -v
+
+.PHONY: build test lint contract sandbox e2e e2e-full demo demo-down
+
+build:
+	go build -o bin/ ./cmd/...
+
+test:
+	go test ./...
+
+lint: $(LINT)
+	go vet -tags e2e ./...
+	$(LINT) run
+
+$(LINT):
+ifeq ($(SOURCE),packages)
+	micromamba create -q -y -p $(@D:/bin=) -c conda-forge --override-channels golangci-lint=$(LINT_VERSION)
+else
+	GOBIN=$(@D) go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v$(LINT_VERSION)
+endif
+
+# The suites that `make test` runs against the simulator, against a real cloud.
+contract:
+	@test -n "$(KUBESTEAD_TEST_CLOUD)" || { echo "Set KUBESTEAD_TEST_CLOUD to an entry of clouds.yaml." >&2; exit 2; }
+	go test -count 1 -p 1 -timeout 60m ./sandbox/contract ./internal/openstack
+
+# Installs the host's packages, and builds the sandbox's bundle and images unless they are cached.
+sandbox: build
+	@dpkg-query -W -f '$${db:Status-Status}\n' $(SANDBOX_PACKAGES) 2>&1 | grep -qvx installed || exit 0; \
+		$(SUDO) apt-get -q update; $(SUDO) apt-get -q -y --no-install-recommends install $(SANDBOX_PACKAGES)
+	$(SUDO) bin/kubestead-sandbox prepare --source $(SOURCE)
+
+e2e: sandbox
+	$(E2E) -timeout 70m ./sandbox/e2e ./e2e
+
+e2e-full: sandbox
+	KUBESTEAD_E2E_FULL=1 $(E2E) -timeout 3h ./sandbox/e2e ./e2e
+
+demo: sandbox demo-down
+	$(SUDO) bin/kubestead-sandbox up --name demo --source $(SOURCE)
+	$(DEMO) sh examples/demo.sh
+
+demo-down: build
+	$(SUDO) bin/kubestead-sandbox down --name demo
