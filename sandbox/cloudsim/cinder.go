@@ -19,7 +19,7 @@ type cinder struct {
 
 type volume struct {
 	ID            string            `json:"id"`
-	Name          nullable          `json:"name"`
+	Name          *string           `json:"name"`
 	Description   nullable          `json:"description"`
 	Status        string            `json:"status"`
 	Size          int               `json:"size"`
@@ -132,7 +132,7 @@ func (c *cinder) showLimits(r *request) (reply, error) {
 }
 
 type volumeLabels struct {
-	Name        optional[nullable]          `json:"name"`
+	Name        optional[*string]           `json:"name"`
 	Description optional[nullable]          `json:"description"`
 	Metadata    optional[map[string]string] `json:"metadata"`
 }
@@ -241,7 +241,7 @@ func (c *cinder) listVolumes(view func(*volume) any) handler {
 					return false
 				}
 			}
-			return r.lists(v.ProjectID) && r.wants("name", string(v.Name)) && r.wants("status", v.Status) && r.wants("availability_zone", v.Zone)
+			return r.lists(v.ProjectID) && r.wants("name", *cmp.Or(v.Name, new(""))) && r.wants("status", v.Status) && r.wants("availability_zone", v.Zone)
 		}, view)
 	}
 }

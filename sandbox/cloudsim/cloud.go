@@ -44,6 +44,7 @@ type Cloud struct {
 	neutron  *neutron
 	cinder   *cinder
 	nova     *nova
+	octavia  *octavia
 }
 
 // New returns a cloud with three projects, which CloudsYAML describes.
@@ -51,13 +52,13 @@ func New(opts Options) *Cloud {
 	c := &Cloud{opts: opts.withDefaults()}
 	c.clock.advance(c.opts.Now())
 	c.keystone = newKeystone(c)
-	c.glance, c.neutron, c.cinder, c.nova = newGlance(c), newNeutron(c), newCinder(c), newNova(c)
+	c.glance, c.neutron, c.cinder, c.nova, c.octavia = newGlance(c), newNeutron(c), newCinder(c), newNova(c), newOctavia(c)
 	c.services = []*service{c.keystone.service(), c.glance.service(), c.nova.service(), c.neutron.service()}
 	if !opts.NoCinder {
 		c.services = append(c.services, c.cinder.service())
 	}
 	if !opts.NoOctavia {
-		c.services = append(c.services, newOctavia(c).service())
+		c.services = append(c.services, c.octavia.service())
 	}
 	return c
 }

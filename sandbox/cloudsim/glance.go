@@ -6,7 +6,7 @@ import (
 	"strings"
 )
 
-// glance serves a fixed set of public images, which have no content.
+// glance serves public images, which have no content.
 type glance struct {
 	images table[*image]
 }
@@ -34,14 +34,35 @@ type image struct {
 func (i *image) identity() (id, project string) { return i.ID, i.Owner }
 
 func newGlance(c *Cloud) *glance {
-	g, now := &glance{}, c.clock.stamp(zuluSeconds)
+	g := &glance{}
 	for _, name := range []string{"debian-12", "debian-12-kube"} {
-		g.images.add(&image{
-			ID: newID(), Name: name, Status: "active", Visibility: "public", Owner: serviceProject, DiskFormat: "raw",
-			ContainerFormat: "bare", Size: 1 << 20, Distro: "debian", Version: "12", CreatedAt: now, UpdatedAt: now,
-		})
+		g.publish(name, c.clock.stamp(zuluSeconds))
 	}
 	return g
+}
+
+func (g *glance) publish(name, now string) *image {
+	return g.images.add(&image{
+		ID: newID(), Name: name, Status: "active", Visibility: "public", Owner: serviceProject, DiskFormat: "raw",
+		ContainerFormat: "bare", Size: 1 << 20, Distro: "debian", Version: "12", CreatedAt: now, UpdatedAt: now,
+	})
+}
+
+// AddImage publishes an image, as the operator would, and returns its ID. Names may repeat.
+func (c *Cloud) AddImage(name string) (id string) {
+	c.locked(func() { id = c.glance.publish(name, c.clock.stamp(zuluSeconds)).ID })
+	return id
+}
+
+// DeleteImages withdraws the images of this name or ID. Their servers keep running.
+func (c *Cloud) DeleteImages(nameOrID string) {
+	c.locked(func() {
+		for i := range c.glance.images.all() {
+			if i.ID == nameOrID || i.Name == nameOrID {
+				c.glance.images.remove(i)
+			}
+		}
+	})
 }
 
 func (g *glance) service() *service {

@@ -15,7 +15,7 @@ type applicationCredential struct {
 	ProjectID    string   `json:"project_id"`
 	UserID       string   `json:"user_id"`
 	Roles        []named  `json:"roles"`
-	Unrestricted bool     `json:"unrestricted"`
+	Unrestricted *bool    `json:"unrestricted"`
 	ExpiresAt    nullable `json:"expires_at"`
 
 	user    *user
@@ -24,6 +24,8 @@ type applicationCredential struct {
 }
 
 func (a *applicationCredential) identity() (id, project string) { return a.ID, a.ProjectID }
+
+func (a *applicationCredential) restricted() bool { return a.Unrestricted == nil || !*a.Unrestricted }
 
 func (k *keystone) credentialNamed(owner *user, name string) (*applicationCredential, bool) {
 	for c := range k.credentials.all() {
@@ -35,7 +37,7 @@ func (k *keystone) credentialNamed(owner *user, name string) (*applicationCreden
 }
 
 func mayManageCredentials(r *request) error {
-	if c := r.token.credential; c != nil && !c.Unrestricted {
+	if c := r.token.credential; c != nil && c.restricted() {
 		return forbidden("You are not authorized to perform the requested action: " +
 			"Using method 'application_credential' is not allowed for managing additional application credentials.")
 	}
@@ -49,7 +51,7 @@ func (k *keystone) createCredential(r *request) (reply, error) {
 		Secret       string   `json:"secret"`
 		ExpiresAt    string   `json:"expires_at"`
 		Roles        []named  `json:"roles"`
-		Unrestricted bool     `json:"unrestricted"`
+		Unrestricted *bool    `json:"unrestricted"`
 	}
 	owner := r.token.user
 	if r.PathValue("user") != owner.ID || r.token.project == nil {

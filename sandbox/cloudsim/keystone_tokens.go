@@ -201,7 +201,7 @@ func (k *keystone) viewToken(r *request, t *token) object {
 		}
 	}
 	if c := t.credential; c != nil {
-		view["application_credential"] = object{"id": c.ID, "name": c.Name, "restricted": !c.Unrestricted}
+		view["application_credential"] = object{"id": c.ID, "name": c.Name, "restricted": c.restricted()}
 	}
 	return object{"token": view}
 }

@@ -4,7 +4,7 @@ import (
 	"slices"
 )
 
-// defaultAddresses asks for one address of each family, from the first subnet that has room, and one from each SLAAC subnet.
+// defaultAddresses asks for one address of each family, from the first subnet that has room.
 func (net *network) defaultAddresses() ([]fixedIP, error) {
 	var wanted []fixedIP
 	for _, version := range []int{4, 6} {
@@ -17,11 +17,6 @@ func (net *network) defaultAddresses() ([]fixedIP, error) {
 			return nil, errNoAddresses(net)
 		}
 		wanted = append(wanted, fixedIP{SubnetID: subnets[i].ID})
-	}
-	for _, s := range net.subnets {
-		if s.slaac() {
-			wanted = append(wanted, fixedIP{SubnetID: s.ID})
-		}
 	}
 	return wanted, nil
 }
@@ -56,6 +51,12 @@ func (p *port) resolveAddresses(wanted []fixedIP, owner string) ([]fixedIP, erro
 			return nil, conflict("IP address %s already allocated in subnet %s", address, s.ID).as("IpAddressAlreadyAllocated")
 		}
 		resolved = append(resolved, s.at(address))
+	}
+	// The addresses of SLAAC subnets come unasked.
+	for _, s := range p.network.subnets {
+		if s.slaac() && owner != ownerRouterInterface && !slices.Contains(resolved, s.at(s.slaacAddress(p.MAC))) {
+			resolved = append(resolved, s.at(s.slaacAddress(p.MAC)))
+		}
 	}
 	return resolved, nil
 }

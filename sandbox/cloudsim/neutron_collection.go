@@ -1,7 +1,6 @@
 package cloudsim
 
 import (
-	"bytes"
 	"cmp"
 	"encoding/json"
 	"net/http"
@@ -232,14 +231,11 @@ func (c *collection[T]) serveUpdate(r *request, v T) (reply, error) {
 	if c.update == nil || common.ProjectID != "" || common.TenantID != "" {
 		return reply{}, badRequest("Cannot update read-only attribute")
 	}
-	before := encode(v)
 	if err := c.update(r, v, rest); err != nil {
 		return reply{}, err
 	}
 	common.Description.assign(&v.std().Description)
-	if !bytes.Equal(before, encode(v)) {
-		c.neutron.touch(v)
-	}
+	c.neutron.touch(v)
 	return ok(object{c.key: v})
 }
 

@@ -22,6 +22,8 @@ type serverRequest struct {
 	ConfigDrive bool              `json:"config_drive"`
 	Metadata    map[string]string `json:"metadata"`
 	Tags        []string          `json:"tags"`
+	MinCount    int               `json:"min_count"`
+	MaxCount    int               `json:"max_count"`
 	// Networks is a list of nicRequest, or the word "none".
 	Networks json.RawMessage `json:"networks"`
 	Groups   []struct {
@@ -203,13 +205,17 @@ func (n *nova) resolveGroup(r *request, s *server, _ *serverRequest) error {
 	return nil
 }
 
-func (n *nova) checkServerQuota(_ *request, s *server, _ *serverRequest) error {
-	used, more := n.usage(s.project), map[string]int{"instances": 1, "cores": s.flavor.vcpus, "ram": s.flavor.ram}
+func (n *nova) checkServerQuota(_ *request, s *server, in *serverRequest) error {
+	count := max(1, in.MinCount)
+	used, more := n.usage(s.project), map[string]int{"instances": count, "cores": count * s.flavor.vcpus, "ram": count * s.flavor.ram}
 	for _, resource := range []string{"instances", "cores", "ram"} {
 		if !n.quota.allows(s.project, resource, used[resource]+more[resource]) {
 			return forbidden("Quota exceeded for %s: Requested %d, but already used %d of %d %[1]s",
 				resource, more[resource], used[resource], n.quota.of(s.project)[resource])
 		}
+	}
+	if max(count, in.MaxCount) > 1 {
+		return badRequest("Creating several servers in one call is not simulated.")
 	}
 	return n.checkMetadataQuota(s, s.metadata)
 }

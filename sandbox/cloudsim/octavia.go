@@ -1,7 +1,6 @@
 package cloudsim
 
 import (
-	"cmp"
 	"encoding/json"
 	"net/http"
 	"slices"
@@ -31,6 +30,10 @@ type part struct {
 	UpdatedAt    nullable      `json:"updated_at"`
 
 	balancer *balancer
+	// pool is set in a member and a monitor.
+	pool *pool
+	// forgotten keeps the part in PENDING_CREATE until it is itself updated.
+	forgotten bool
 }
 
 func (p *part) identity() (id, project string) { return p.ID, p.ProjectID }
@@ -134,8 +137,9 @@ func (k partKind[T]) mount(o *octavia, handle func(method, path string, h handle
 	on := func(h func(*request, T) (reply, error)) handler {
 		return func(r *request) (reply, error) {
 			v, err := findPart(r, k.rows, k.title, r.id())
-			if err == nil && r.Method != http.MethodGet {
-				err = v.base().balancer.checkMutable()
+			deletable := err == nil && r.Method == http.MethodDelete && v.base().Provisioning == "ERROR"
+			if err == nil && r.Method != http.MethodGet && !deletable {
+				err = v.base().checkMutable()
 			}
 			if err != nil {
 				return reply{}, err
@@ -216,7 +220,17 @@ func findParent[T octaviaRow](r *request, rows *table[T], title, id string) (T, 
 	if err != nil {
 		return v, err
 	}
-	return v, v.base().balancer.checkMutable()
+	return v, v.base().checkMutable()
+}
+
+func (p *part) checkMutable() error {
+	if p.pool != nil && p.pool.Provisioning != "ACTIVE" {
+		return conflict("Pool %s is immutable and cannot be updated.", p.pool.ID)
+	}
+	if p.balancer.Provisioning != "ACTIVE" {
+		return conflict("Load Balancer %s is immutable and cannot be updated.", p.balancer.ID)
+	}
+	return nil
 }
 
 func errOctaviaPolicy() error {
@@ -267,27 +281,20 @@ func (o *octavia) provision(p *part, status string, finish func()) {
 		if finish != nil {
 			finish()
 		}
-		settle := func(p *part, operating string) {
-			if p.Provisioning != "ACTIVE" {
-				p.UpdatedAt = nullable(o.cloud.clock.stamp(bareSeconds))
-			}
-			if p.Provisioning, p.Operating = "ACTIVE", "OFFLINE"; p.AdminStateUp {
-				p.Operating = cmp.Or(operating, "ONLINE")
-			}
+		if lb.Provisioning == "ERROR" {
+			return
 		}
-		settle(&lb.part, "")
-		for _, l := range lb.Listeners {
-			settle(&l.part, "")
-		}
-		for _, pl := range lb.Pools {
-			settle(&pl.part, "")
-			health := "NO_MONITOR"
-			if pl.monitor != nil {
-				settle(&pl.monitor.part, "")
-				health = "ONLINE" // No member is ever probed.
+		for _, p := range lb.parts() {
+			if p.Provisioning != "ACTIVE" && (p.Provisioning != "PENDING_CREATE" || !p.forgotten) {
+				p.Provisioning, p.UpdatedAt = "ACTIVE", nullable(o.cloud.clock.stamp(bareSeconds))
 			}
-			for _, m := range pl.Members {
-				settle(&m.part, health)
+			switch {
+			case !p.AdminStateUp:
+				p.Operating = "OFFLINE"
+			case p.pool != nil && p.pool.monitor == nil:
+				p.Operating = "NO_MONITOR"
+			default:
+				p.Operating = "ONLINE" // No member is ever probed.
 			}
 		}
 	})

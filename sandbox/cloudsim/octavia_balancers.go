@@ -55,11 +55,29 @@ type balancerRequest struct {
 	Pools     []poolRequest     `json:"pools"`
 }
 
-func (lb *balancer) checkMutable() error {
-	if lb.Provisioning != "ACTIVE" {
-		return conflict("Load Balancer %s is immutable and cannot be updated.", lb.ID)
+// parts are the balancer and everything in it.
+func (lb *balancer) parts() []*part {
+	all := append([]*part{&lb.part}, mapped(lb.Listeners, (*listener).base)...)
+	for _, p := range lb.Pools {
+		all = append(append(all, &p.part), mapped(p.Members, (*member).base)...)
+		if p.monitor != nil {
+			all = append(all, &p.monitor.part)
+		}
 	}
-	return nil
+	return all
+}
+
+// BreakBalancer puts the balancers of this name or ID in ERROR, in which they can only be deleted.
+// It reports whether there were any.
+func (c *Cloud) BreakBalancer(nameOrID string) (found bool) {
+	c.locked(func() {
+		for lb := range c.octavia.balancers.all() {
+			if lb.ID == nameOrID || lb.Name == nameOrID {
+				lb.Provisioning, found = "ERROR", true
+			}
+		}
+	})
+	return found
 }
 
 func (o *octavia) balancerKind() partKind[*balancer] {
@@ -108,7 +126,7 @@ func (o *octavia) createBalancer(r *request) (*balancer, error) {
 	case lb.Provider == ovn && len(in.MoreVIPs) > 0:
 		return nil, errUnsupported(lb, "additional VIPs")
 	}
-	if err := in.assign(lb); err != nil {
+	if err := cmp.Or(in.assign(lb), o.checkQuota(lb.ProjectID, map[string]int{"load_balancer": 1})); err != nil {
 		return nil, err
 	}
 	vip, err := o.resolveVIP(r, lb, &in)
@@ -116,10 +134,13 @@ func (o *octavia) createBalancer(r *request) (*balancer, error) {
 		return nil, err
 	}
 	if err := o.populate(r, lb, &in); err != nil {
-		o.unplug(lb)
-		return nil, err
+		return nil, err // As in Zed, a VIP port that was just made is left behind.
 	}
 	if lb.Provider == amphora {
+		// Zed's worker overlooks what a new balancer holds.
+		for _, p := range lb.parts()[1:] {
+			p.forgotten = true
+		}
 		if err := o.plugAmphora(lb, vip); err != nil {
 			o.unplug(lb)
 			return nil, err
@@ -143,7 +164,7 @@ func (o *octavia) populate(r *request, lb *balancer, in *balancerRequest) error 
 			wanted = append(wanted, *l.DefaultPool)
 		}
 	}
-	byName, more := map[string]*pool{}, map[string]int{"load_balancer": 1, "listener": len(in.Listeners), "pool": len(wanted)}
+	byName, more := map[string]*pool{}, map[string]int{"listener": len(in.Listeners), "pool": len(wanted)}
 	for _, want := range wanted {
 		if name := want.Name.value; name == "" || byName[name] != nil {
 			return badRequest("Validation failure: Pools must be named, and their names unique, when creating a fully populated loadbalancer.")
@@ -191,9 +212,8 @@ func (o *octavia) resolveVIP(r *request, lb *balancer, in *balancerRequest) (*po
 		return nil, badRequest("Validation failure: VIP port's subnet could not be determined. Please specify either a VIP subnet or address.")
 	}
 	lb.VIPPortID, lb.VIPNetworkID, lb.VIPSubnetID, lb.VIPAddress = p.ID, p.NetworkID, fits[0].SubnetID, fits[0].Address.String()
-	// Any other address of the port is a VIP too.
 	for _, ip := range p.FixedIPs {
-		if ip != fits[0] {
+		if ip != fits[0] && slices.ContainsFunc(in.MoreVIPs, func(more additionalVIP) bool { return more.SubnetID == ip.SubnetID }) {
 			lb.MoreVIPs = append(lb.MoreVIPs, additionalVIP{ip.SubnetID, ip.Address})
 		}
 	}

@@ -15,8 +15,6 @@ type member struct {
 	Backup         bool     `json:"backup"`
 	MonitorAddress nullable `json:"monitor_address"`
 	MonitorPort    *int     `json:"monitor_port"`
-
-	pool *pool
 }
 
 type memberFields struct {
@@ -60,7 +58,7 @@ func (o *octavia) memberKind() partKind[*member] {
 
 func (o *octavia) createMember(r *request) (*member, error) {
 	var in memberRequest
-	p, err := findParent(r, &o.pools, "Pool", r.PathValue("pool"))
+	p, err := o.findOpenPool(r, r.PathValue("pool"))
 	if err := cmp.Or(r.decode("member", &in), err); err != nil {
 		return nil, err
 	}
@@ -86,7 +84,8 @@ func (o *octavia) buildMember(r *request, p *pool, in memberRequest) (*member, e
 			return nil, badRequest("Subnet %s not found.", in.SubnetID)
 		}
 	}
-	m := &member{part: o.newPart(lb), Address: in.Address.String(), Port: in.Port, SubnetID: in.SubnetID, Weight: 1, pool: p}
+	m := &member{part: o.newPart(lb), Address: in.Address.String(), Port: in.Port, SubnetID: in.SubnetID, Weight: 1}
+	m.pool = p
 	return m, cmp.Or(checkBetween("protocol_port", in.Port, 1, 65535), in.assign(m))
 }
 
@@ -108,7 +107,7 @@ func (p *pool) checkNewMember(in memberRequest) error {
 // replaceMembers is the batch update: it creates, updates and deletes, so that the pool has the members given.
 func (o *octavia) replaceMembers(r *request) (reply, error) {
 	var in []memberRequest
-	p, err := findParent(r, &o.pools, "Pool", r.PathValue("pool"))
+	p, err := o.findOpenPool(r, r.PathValue("pool"))
 	if err := cmp.Or(r.decode("members", &in), err); err != nil {
 		return reply{}, err
 	}

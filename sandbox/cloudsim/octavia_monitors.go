@@ -60,12 +60,12 @@ func (o *octavia) monitorKind() partKind[*monitor] {
 	return partKind[*monitor]{
 		rows: &o.monitors, key: "healthmonitor", title: "Health Monitor",
 		filters: map[string]filter[*monitor]{
-			"pool_id": func(m *monitor, values []string) bool { return slices.Contains(values, m.Pools[0].ID) },
+			"pool_id": func(m *monitor, values []string) bool { return slices.Contains(values, m.pool.ID) },
 		},
 		create: o.createMonitor,
 		update: func(r *request, m *monitor) error { return updatePart[monitorFields](r, "healthmonitor", m) },
 		destroy: func(m *monitor) {
-			m.Pools[0].monitor, m.Pools[0].MonitorID = nil, ""
+			m.pool.monitor, m.pool.MonitorID = nil, ""
 			o.monitors.remove(m)
 		},
 	}
@@ -76,7 +76,7 @@ func (o *octavia) createMonitor(r *request) (*monitor, error) {
 	if err := r.decode("healthmonitor", &in); err != nil {
 		return nil, err
 	}
-	p, err := findParent(r, &o.pools, "Pool", in.PoolID)
+	p, err := o.findOpenPool(r, in.PoolID)
 	if err != nil {
 		return nil, err
 	}
@@ -103,5 +103,6 @@ func (o *octavia) buildMonitor(p *pool, in monitorRequest) (*monitor, error) {
 		return nil, errUnsupported(p.balancer, "OVN provider does not support "+in.Type+" health monitor type")
 	}
 	m := &monitor{part: o.newPart(p.balancer), Type: in.Type, MaxRetriesDown: 3, Pools: refs[*pool]{p}}
+	m.pool = p
 	return m, in.assign(m)
 }

@@ -96,6 +96,16 @@ func (o *octavia) createPool(r *request) (*pool, error) {
 	return p, nil
 }
 
+// findOpenPool finds a pool whose members and monitor may change now.
+func (o *octavia) findOpenPool(r *request, id string) (*pool, error) {
+	p, err := findPart(r, &o.pools, "Pool", id)
+	if err != nil {
+		return nil, err
+	}
+	inside := part{balancer: p.balancer, pool: p}
+	return p, inside.checkMutable()
+}
+
 // buildPool returns a valid pool, with its members and monitor, that nothing refers to yet.
 func (o *octavia) buildPool(r *request, lb *balancer, in poolRequest) (*pool, error) {
 	p := &pool{part: o.newPart(lb), Protocol: in.Protocol, Balancers: refs[*balancer]{lb}}
