@@ -27,6 +27,7 @@ import (
 
 const (
 	binDir        = "bin"
+	publicKeyFile = "id_ed25519.pub"
 	simulatorPort = 5000
 )
 
@@ -132,6 +133,9 @@ func (d *daemon) startHypervisor(ctx context.Context, host *fabric.Namespace) er
 	if login.Servers, err = regexp.Compile(d.Servers); err != nil {
 		return err
 	}
+	if login.Hosts, err = d.describeHosts(); err != nil {
+		return err
+	}
 	cloud, err := hypervisor.Connect(ctx, login)
 	if err != nil {
 		return err
@@ -141,7 +145,10 @@ func (d *daemon) startHypervisor(ctx context.Context, host *fabric.Namespace) er
 			return err
 		}
 	}
-	return d.hypervisor.Start(ctx, cloud)
+	if err := d.hypervisor.Start(ctx, cloud); err != nil {
+		return err
+	}
+	return awaitHosts(ctx, login.Hosts)
 }
 
 // startSimulator calls changed after each request that may have changed the cloud.
@@ -178,7 +185,7 @@ func (d *daemon) makeSSHKey() error {
 		return err
 	}
 	return errors.Join(d.addFile("KUBESTEAD_SSH_KEY", "id_ed25519", pem.EncodeToMemory(block)),
-		os.WriteFile(d.dir.path("id_ed25519.pub"), ssh.MarshalAuthorizedKey(key), 0o644))
+		os.WriteFile(d.dir.path(publicKeyFile), ssh.MarshalAuthorizedKey(key), 0o644))
 }
 
 // addFile writes a file, and names it to commands in a variable.

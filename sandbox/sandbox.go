@@ -22,6 +22,7 @@ import (
 	"strings"
 	"syscall"
 
+	"kubestead/sandbox/hypervisor"
 	"kubestead/sandbox/hypervisor/guest"
 	"kubestead/sandbox/images"
 )
@@ -38,6 +39,9 @@ type Options struct {
 	Cloud, AdminCloud string
 	// Servers is a regular expression; only servers whose names match are booted.
 	Servers string
+	// Hosts counts the machines that stand outside the cloud's APIs, and HostImage is what they boot.
+	Hosts     int
+	HostImage string
 }
 
 // Validate checks what can be checked without touching anything.
@@ -48,6 +52,12 @@ func (o Options) Validate() error {
 	switch {
 	case o.Source != images.Packages && o.Source != images.Upstream:
 		return fmt.Errorf("--source is %s or %s, not %q", images.Packages, images.Upstream, o.Source)
+	case o.Hosts < 0 || o.Hosts > hypervisor.MostHosts:
+		return fmt.Errorf("--hosts is from 0 to %d, not %d", hypervisor.MostHosts, o.Hosts)
+	case o.Hosts > 0 && o.APIOnly:
+		return errors.New("--api-only has no guests, so no --hosts; leave one or the other out")
+	case o.Hosts > 0 && o.HostImage != images.Bare && o.HostImage != images.Kube:
+		return fmt.Errorf("--host-image is %s or %s, not %q", images.Bare, images.Kube, o.HostImage)
 	case (o.Cloud == "") != (o.AdminCloud == ""):
 		return errors.New("--cloud and --admin-cloud go together: only an administrator can read a server's user data")
 	case o.Cloud != "" && (o.APIOnly || o.NoOctavia):

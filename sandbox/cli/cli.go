@@ -123,7 +123,7 @@ func (p *program) exec() *cobra.Command {
 	}
 	takeCommand(cmd)
 	nameFlag(cmd, &name, sandbox.DefaultName())
-	cmd.Flags().StringVar(&guest, "guest", "", "run it as root in the server with this name or ID, without SSH")
+	cmd.Flags().StringVar(&guest, "guest", "", "run it as root in the server or host with this name or ID, without SSH")
 	return cmd
 }
 
@@ -191,6 +191,8 @@ func startFlags(cmd *cobra.Command, o *sandbox.Options, defaultName string) {
 	flags := cmd.Flags()
 	flags.BoolVar(&o.APIOnly, "api-only", false, "serve only the APIs, on the host's loopback: no root, no guests")
 	flags.BoolVar(&o.NoOctavia, "no-octavia", false, "simulate a cloud without load balancers")
+	flags.IntVar(&o.Hosts, "hosts", 0, "boot this many machines that the cloud does not know, on its provider network")
+	flags.StringVar(&o.HostImage, "host-image", images.Bare, "what they boot: "+images.Bare+" or "+images.Kube)
 	flags.StringVar(&o.Cloud, "cloud", "", "serve the project of this clouds.yaml entry, a cloud on the host's loopback, in place of the simulator")
 	flags.StringVar(&o.AdminCloud, "admin-cloud", "", "an administrator's entry for that cloud, used only for reading")
 	flags.StringVar(&o.Servers, "servers", "", "boot only the servers whose names match this regular expression")

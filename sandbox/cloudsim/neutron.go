@@ -50,6 +50,9 @@ func (n *neutron) seedNetwork(net *network, ranges ...string) {
 		s := newSubnet(n.newStandard(serviceProject), net, netip.MustParsePrefix(cidr))
 		s.Name, s.EnableDHCP = net.Name+map[int]string{4: "-v4", 6: "-v6"}[s.IPVersion], !net.External
 		s.Pools = s.defaultPools()
+		if net.Shared { // The rest is for machines that the cloud does not know.
+			s.Pools[0].End = s.Pools[0].nth(197)
+		}
 		n.addSubnet(s)
 	}
 }

@@ -31,6 +31,8 @@ type Login struct {
 	// Servers, if set, limits the servers that are booted to those whose names it matches.
 	Servers *regexp.Regexp
 	Dial    func(ctx context.Context, network, address string) (net.Conn, error)
+	// Hosts stand beside the project's servers.
+	Hosts Hosts
 }
 
 // Cloud reads one project. It changes nothing.
@@ -40,6 +42,7 @@ type Cloud struct {
 
 	projectID string
 	servers   *regexp.Regexp
+	hosts     Hosts
 	// volume and octavia are nil where the cloud lacks them.
 	compute, network, image, volume, octavia *gophercloud.ServiceClient
 }
@@ -69,7 +72,7 @@ func Connect(ctx context.Context, login Login) (*Cloud, error) {
 	if err != nil {
 		return nil, err
 	}
-	c := &Cloud{projectID: project.ID, servers: login.Servers, Endpoints: []string{member.IdentityEndpoint}}
+	c := &Cloud{projectID: project.ID, servers: login.Servers, hosts: login.Hosts, Endpoints: []string{member.IdentityEndpoint}}
 	for _, entry := range catalog.Entries {
 		for _, endpoint := range entry.Endpoints {
 			c.Endpoints = append(c.Endpoints, endpoint.URL)
@@ -140,7 +143,10 @@ func (c *Cloud) observe(ctx context.Context) (*inventory, error) {
 	// External and provider networks belong to others.
 	list(&r, &inv.Subnets, c.network, "subnets", "subnets")
 	list(&r, &inv.Networks, c.network, "networks", "networks")
-	return &inv, r.err
+	if r.err != nil {
+		return &inv, r.err
+	}
+	return &inv, inv.addHosts(c.hosts)
 }
 
 // reader makes calls until one fails.
@@ -183,6 +189,9 @@ func list[T identified](r *reader, into *[]T, client *gophercloud.ServiceClient,
 
 // imageName returns the name of the image that a server, or its root volume, was made from.
 func (c *Cloud) imageName(ctx context.Context, s server) (string, error) {
+	if s.hostImage != "" {
+		return s.hostImage, nil
+	}
 	r := reader{ctx: ctx}
 	var ref object
 	if json.Unmarshal(s.Image, &ref) == nil && ref.ID != "" {
@@ -208,6 +217,9 @@ func (c *Cloud) imageName(ctx context.Context, s server) (string, error) {
 
 // lastStart identifies the latest request that started or rebooted a server, if there was one.
 func (c *Cloud) lastStart(ctx context.Context, s server) (string, error) {
+	if s.hostImage != "" {
+		return "", nil
+	}
 	var answer struct {
 		InstanceActions []struct { // newest first
 			Action    string `json:"action"`

@@ -55,6 +55,9 @@ type server struct {
 	Image json.RawMessage `json:"image"`
 	// Addresses stays text, because the order of its keys is that of the NICs.
 	Addresses json.RawMessage `json:"addresses"`
+
+	// hostImage is set on one of the Hosts, about which the cloud cannot be asked.
+	hostImage string
 }
 
 func (s server) poweredOn() bool { return s.Status == "ACTIVE" || s.Status == "MIGRATING" }
