@@ -1,5 +1,7 @@
 package api
 
+import "strings"
+
 // ServiceLoadBalancer gives Services of type LoadBalancer their addresses.
 type ServiceLoadBalancer struct {
 	// Type is fixed at creation. Default: metallb with addressPools; else octavia where the cloud has
@@ -51,3 +53,6 @@ type Chart struct {
 	// Values are passed to the chart as they are.
 	Values map[string]any `json:"values,omitempty"`
 }
+
+// IsLocal reports whether the chart is a directory or an archive on this machine.
+func (c Chart) IsLocal() bool { return c.Repository == "" && !strings.Contains(c.Chart, "://") }

@@ -91,7 +91,7 @@ type Kubelet struct {
 // Network holds the address ranges, which are fixed at creation. Each list has
 // one entry, or one of each family for dual stack, the primary family first.
 type Network struct {
-	// Machines are the ranges of the nodes. Default: those of openstack.subnets, else 10.0.0.0/16.
+	// Machines are the ranges of the nodes. Default: those of openstack.subnets, else 10.0.0.0/16; none on hosts.
 	Machines []netip.Prefix `json:"machines,omitempty"`
 	// Pods are the ranges of the pods. Default: 10.244.0.0/16 and fd00:10:244::/56.
 	Pods []netip.Prefix `json:"pods,omitempty"`
@@ -116,7 +116,8 @@ const (
 
 // API is the stable endpoint of the Kubernetes API.
 type API struct {
-	// LoadBalancer is fixed at creation. Default: octavia where the cloud has it, else vip.
+	// LoadBalancer is fixed at creation. Default: octavia where the cloud has it, else vip. On hosts: vip with
+	// addresses, external with only hostname, and with neither the one control plane's own address.
 	LoadBalancer LoadBalancer `json:"loadBalancer,omitempty"`
 	// Addresses are the endpoint's, one for each family. Default: chosen by the cloud.
 	Addresses []netip.Addr `json:"addresses,omitempty"`
@@ -200,7 +201,7 @@ type SSH struct {
 	// User is root, or has sudo without a password. On servers cloud-init makes it, and it defaults to
 	// kubestead. On hosts it defaults to that of ~/.ssh/config, else to root.
 	User string `json:"user,omitempty"`
-	// Port is the one that the image's sshd listens on. Default: 22.
+	// Port is the one that the image's sshd listens on. Default: 22, or on hosts that of ~/.ssh/config.
 	Port int `json:"port,omitempty"`
 	// PrivateKey is a file. Default: KUBESTEAD_SSH_KEY, else the agent and the usual files.
 	PrivateKey string `json:"privateKey,omitempty"`

@@ -1,8 +1,12 @@
 package api
 
 import (
+	"encoding/json"
 	"fmt"
 	"net/netip"
+	"reflect"
+	"slices"
+	"strings"
 )
 
 // ControlPlanePool is the pool name in the names of control-plane nodes.
@@ -18,7 +22,7 @@ type Pool struct {
 // Machines are those of a pool, or of the control plane: either servers to make, or hosts that exist.
 type Machines struct {
 	// Hosts are existing machines. They exclude the fields that describe servers.
-	Hosts []Host `json:"hosts,omitempty"`
+	Hosts []Host `json:"hosts,omitzero"`
 	// Count is the number of servers. The control plane's is odd.
 	Count  int    `json:"count,omitempty"`
 	Flavor string `json:"flavor,omitempty"`
@@ -44,6 +48,38 @@ type Machines struct {
 	Taints []Taint `json:"taints,omitempty"`
 }
 
+// MarshalJSON writes a count of 0 too, since a pool of servers without one is refused.
+func (p Pool) MarshalJSON() ([]byte, error) {
+	written := struct {
+		Name  string `json:"name"`
+		Count *int   `json:"count,omitempty"`
+		Machines
+	}{Name: p.Name, Machines: p.Machines}
+	if p.Hosts == nil {
+		written.Count = &p.Count
+	}
+	return json.Marshal(written)
+}
+
+// ServerKeys lists the keys of a pool that describe servers.
+func ServerKeys() []string {
+	return []string{
+		"count", "flavor", "image", "zones", "serverGroupPolicy", "rootVolume", "subnet", "addresses",
+		"additionalNetworks", "additionalSecurityGroups",
+	}
+}
+
+// serverFields lists those of ServerKeys that m sets.
+func (m Machines) serverFields() []string {
+	var given []string
+	for field, value := range reflect.ValueOf(m).Fields() {
+		if key, _, _ := strings.Cut(field.Tag.Get("json"), ","); !value.IsZero() && slices.Contains(ServerKeys(), key) {
+			given = append(given, key)
+		}
+	}
+	return given
+}
+
 // Host is an existing machine with systemd and sshd.
 type Host struct {
 	// Address is where SSH reaches it: an address, a DNS name or a Host of ~/.ssh/config.
@@ -65,6 +101,9 @@ func (m Machines) Size() int { return m.Count + len(m.Hosts) }
 
 // OnHosts reports whether the control plane is existing machines. Then so is every pool.
 func (s *Spec) OnHosts() bool { return len(s.ControlPlane.Hosts) > 0 }
+
+// ofHosts reports whether m is a pool of hosts. Only where the control plane is hosts can that be an empty one.
+func (s *Spec) ofHosts(m *Machines) bool { return s.OnHosts() || len(m.Hosts) > 0 }
 
 // ServerGroupPolicy is how Nova places a pool's servers.
 type ServerGroupPolicy string

@@ -65,6 +65,8 @@ func typeName(s *jsonschema.Schema) string {
 		return "section"
 	case s.Type == "object":
 		return "map"
+	case s.Type == "boolean":
+		return "`true`, `false`"
 	case s.Type == "integer":
 		return "number"
 	}

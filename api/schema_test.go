@@ -65,6 +65,8 @@ func generateSchema(t *testing.T) *jsonschema.Schema {
 	// An editor reads an unquoted 1.34 as a number.
 	version := spec.Value("kubernetes").Properties.Value("version")
 	version.Type, version.AnyOf = "", []*jsonschema.Schema{{Type: "string"}, {Type: "number"}}
+	// An option takes one scalar or several.
+	spec.Value("openstack").Properties.Value("cloudConfig").AdditionalProperties.AdditionalProperties = jsonschema.TrueSchema
 	return s
 }
 

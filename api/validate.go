@@ -2,7 +2,6 @@ package api
 
 import (
 	"net/netip"
-	"net/url"
 	"slices"
 	"strings"
 	"unicode"
@@ -20,7 +19,7 @@ const (
 // Validate reports everything that can be told without the cloud. Call Default first.
 // What Default leaves open is not judged, so call both again once it is filled in.
 func (c *Cluster) Validate() Problems {
-	v := &validator{Spec: &c.Spec, name: c.Metadata.Name, claimed: map[netip.Addr]string{}}
+	v := &validator{Spec: &c.Spec, name: c.Metadata.Name, claimed: map[netip.Addr]string{}, taken: map[[2]string]string{}}
 	v.constant("apiVersion", c.APIVersion, Version)
 	v.constant("kind", c.Kind, KindCluster)
 	if v.required("metadata.name", v.name) {
@@ -34,7 +33,17 @@ func (c *Cluster) Validate() Problems {
 	v.openStack()
 	v.ssh()
 	v.pools()
+	if v.OnHosts() {
+		v.withoutCloud()
+		v.endpointsOnHosts()
+	}
+	v.cloudController()
+	v.serviceLoadBalancer()
+	v.proxy()
+	v.registries()
+	v.certificates("trustBundle", v.TrustBundle)
 	v.artifacts()
+	v.addons()
 	return v.Problems
 }
 
@@ -45,6 +54,16 @@ type validator struct {
 	name string
 	// claimed maps each fixed address to the path of the first field that took it.
 	claimed map[netip.Addr]string
+	// taken does the same for names, by their kind and text.
+	taken map[[2]string]string
+}
+
+func (v *validator) unique(kind, path, name string) {
+	if earlier, repeated := v.taken[[2]string{kind, name}]; repeated {
+		v.Add(path, "%.80q is also %s", name, earlier)
+		return
+	}
+	v.taken[[2]string{kind, name}] = path
 }
 
 func (v *validator) constant(path, value, want string) {
@@ -128,6 +147,9 @@ func (v *validator) openStack() {
 	v.cloudName("openstack.projectID", o.ProjectID)
 	v.cloudName("openstack.image", o.Image)
 	v.cloudName("openstack.externalNetwork", o.ExternalNetwork)
+	if v.OnHosts() {
+		return
+	}
 	v.cloudNames("openstack.subnets", o.Subnets)
 	distinct(v, "openstack.subnets", o.Subnets)
 	switch {
@@ -150,15 +172,8 @@ func (v *validator) openStack() {
 func (v *validator) artifacts() {
 	a := v.Artifacts
 	v.printable("artifacts.bundle", a.Bundle)
-	if a.BaseURL != "" && v.printable("artifacts.baseURL", a.BaseURL) {
-		switch u, err := url.Parse(a.BaseURL); {
-		case err != nil || u.Scheme != "http" && u.Scheme != "https" || u.Hostname() == "" || strings.ContainsAny(a.BaseURL, "?# "):
-			v.Add("artifacts.baseURL", "must look like https://mirror.example.com/path")
-		case u.User != nil:
-			v.Add("artifacts.baseURL", "must not hold a user or password, which every node could read")
-		case a.Bundle != "":
-			v.Add("artifacts.baseURL", "has no use beside artifacts.bundle, since nothing is downloaded; remove one")
-		}
+	if a.BaseURL != "" && v.publicURL("artifacts.baseURL", a.BaseURL, "https://mirror.example.com/path", ", which every node could read") && a.Bundle != "" {
+		v.Add("artifacts.baseURL", "has no use beside artifacts.bundle, since nothing is downloaded; remove one")
 	}
 	if a.ImageRepository != "" && !isRepository(a.ImageRepository) {
 		v.Add("artifacts.imageRepository", "must look like registry.example.com:5000/path: in lower case, with no scheme, tag or final slash")

@@ -1,6 +1,7 @@
 package api
 
 import (
+	"cmp"
 	"net/netip"
 	"slices"
 	"strings"
@@ -28,13 +29,13 @@ func (v *validator) api() {
 		return
 	}
 	path := "api.backendPort"
-	if a.LoadBalancer == BalancerVIP && a.BackendPort == a.Port {
+	if v.forwardsNothing() && a.BackendPort == a.Port {
 		path = "api.port"
 	}
 	switch user := v.portUser(a.BackendPort); {
 	case !v.between(path, a.BackendPort, 1, maxPort):
-	case a.LoadBalancer == BalancerVIP && a.BackendPort != a.Port:
-		v.Add(path, "must equal api.port, %d: a vip moves an address and forwards nothing", a.Port)
+	case v.forwardsNothing() && a.BackendPort != a.Port:
+		v.Add(path, "must equal api.port, %d: only octavia and an external balancer forward to another port", a.Port)
 	case user != "":
 		v.Add(path, "the API servers cannot listen on %d, which %s uses", a.BackendPort, user)
 	}
@@ -43,7 +44,7 @@ func (v *validator) api() {
 // portUser names what else listens on a port of a control-plane node.
 func (v *validator) portUser(port int) string {
 	switch port {
-	case v.SSH.Port:
+	case cmp.Or(v.SSH.Port, defaultSSHPort):
 		return "SSH"
 	case 2379, 2380, 2381:
 		return "etcd"
@@ -51,7 +52,7 @@ func (v *validator) portUser(port int) string {
 		return "Kubernetes itself"
 	case 80, 443:
 		if v.Ingress != nil && v.Workers() == 0 {
-			return "the ingress"
+			return "the ingress, on a control plane without workers,"
 		}
 	}
 	return ""
@@ -59,7 +60,7 @@ func (v *validator) portUser(port int) string {
 
 func (v *validator) ingress() {
 	if in := v.Ingress; in != nil {
-		requiredOneOf(v, "ingress.controller", in.Controller)
+		oneOf(v, "ingress.controller", in.Controller)
 		onMachines := !slices.ContainsFunc(v.AllPools(), func(p Pool) bool { return p.Subnet != "" })
 		v.endpoint("ingress", in.Addresses, in.FloatingIP, onMachines)
 	}
@@ -97,7 +98,9 @@ func (v *validator) ssh() {
 	if len(s.User) > maxUserName || strings.Trim(s.User, lowerAndDigits+"_-.") != "" || strings.IndexAny(s.User, "0123456789-.") == 0 {
 		v.Add("ssh.user", "%.80q is not a user name: it takes at most %d of a-z, 0-9 and _ - . and starts with a letter or _", s.User, maxUserName)
 	}
-	v.between("ssh.port", s.Port, 1, maxPort)
+	if s.Port != 0 {
+		v.between("ssh.port", s.Port, 1, maxPort)
+	}
 	if strings.Contains(s.PrivateKey, "PRIVATE KEY") {
 		v.Add("ssh.privateKey", "takes the path of a file, not the key itself")
 	} else {

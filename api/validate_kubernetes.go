@@ -23,6 +23,7 @@ func (v *validator) kubernetes() {
 			v.Add(ItemPath("kubernetes.apiServer.extraSANs", i), "%.80q is neither an IP address nor a lower-case DNS name", san)
 		}
 	}
+	v.oidc()
 	v.between("kubernetes.kubelet.maxPods", k.Kubelet.MaxPods, 1, mostPods)
 	v.flags("kubernetes.apiServer.extraArgs", k.APIServer.ExtraArgs, ownAPIServerFlag, nil)
 	v.flags("kubernetes.kubelet.extraArgs", k.Kubelet.ExtraArgs, ownKubeletFlag, breaksFlagsFile)

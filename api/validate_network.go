@@ -39,7 +39,7 @@ func (v *validator) network() {
 	prefixFits := v.between("network.nodePrefix", n.NodePrefix, 16, 28)
 	if n.MTU != 0 {
 		least := leastMTUv4
-		if slices.ContainsFunc(n.Machines, func(r netip.Prefix) bool { return r.Addr().Is6() }) {
+		if slices.ContainsFunc(v.families(), func(r netip.Prefix) bool { return r.Addr().Is6() }) {
 			least = leastMTUv6
 		}
 		v.between("network.mtu", n.MTU, least, mostMTU)
@@ -120,7 +120,7 @@ func (v *validator) apart(path string, r netip.Prefix, others []stack) {
 }
 
 func (v *validator) machinesFit(path string, r netip.Prefix) {
-	nodes := v.nodes(func(m *Machines) bool { return m.Subnet == "" })
+	nodes := v.nodes(func(m *Machines) bool { return m.Subnet == "" && !v.ofHosts(m) })
 	if room := max(parts(r, r.Addr().BitLen())-takenAddresses, 0); nodes > room && nodes <= MaxNodes {
 		v.Add(path, "%s has room for %d nodes, not %d; choose a shorter prefix", r, room, nodes)
 	}
@@ -182,16 +182,16 @@ func (v *validator) claim(path string, addr netip.Addr) bool {
 
 // machineRange returns the machines' range of addr's family, if that is known.
 func (v *validator) machineRange(path string, addr netip.Addr) (netip.Prefix, bool) {
-	machines := v.Network.Machines
+	machines := v.families()
 	if !isStack(machines) {
 		return netip.Prefix{}, false
 	}
 	for _, r := range machines {
 		if r.Addr().Is4() == addr.Is4() {
-			return r, true
+			return r, len(v.Network.Machines) > 0
 		}
 	}
-	v.Add(path, "%s is %s, but network.machines is %s", addr, familyOf(addr), familiesOf(machines))
+	v.Add(path, "%s is %s, but the cluster's network is %s", addr, familyOf(addr), familiesOf(machines))
 	return netip.Prefix{}, false
 }
 
@@ -205,7 +205,7 @@ func (v *validator) place(path string, addr netip.Addr, onMachines bool) {
 		v.Add(path, "%s is outside %s of network.machines", addr, r)
 	case addr == r.Masked().Addr() || addr.Is4() && !r.Contains(addr.Next()):
 		v.Add(path, "%s is at the very edge of %s, which no machine can have", addr, r)
-	case len(v.OpenStack.Subnets) == 0 && addr == r.Masked().Addr().Next():
+	case len(v.OpenStack.Subnets) == 0 && !v.OnHosts() && addr == r.Masked().Addr().Next():
 		v.Add(path, "%s is the router's, as the first address of %s", addr, r)
 	}
 }

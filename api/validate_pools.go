@@ -17,8 +17,8 @@ const (
 func (v *validator) nodes(chosen func(*Machines) bool) int {
 	n := 0
 	for _, p := range v.AllPools() {
-		if p.Count > 0 && p.Count <= MaxNodes && chosen(&p.Machines) {
-			n += p.Count
+		if p.Count >= 0 && p.Count <= MaxNodes && chosen(&p.Machines) {
+			n += p.Size()
 		}
 	}
 	return n
@@ -26,7 +26,7 @@ func (v *validator) nodes(chosen func(*Machines) bool) int {
 
 func (v *validator) pools() {
 	all := v.AllPools()
-	if v.OpenStack.Image == "" && slices.ContainsFunc(all, func(p Pool) bool { return p.Image == "" }) {
+	if v.OpenStack.Image == "" && slices.ContainsFunc(all, func(p Pool) bool { return p.Image == "" && !v.ofHosts(&p.Machines) }) {
 		v.Add("openstack.image", "is required, unless the control plane and every pool name their own")
 	}
 	if n := v.nodes(func(*Machines) bool { return true }); n > MaxNodes {
@@ -40,8 +40,14 @@ func (v *validator) pools() {
 			v.poolName(path, p.Name, named)
 			v.between(path+".count", p.Count, 0, MaxNodes)
 		}
-		v.servers(path, &p.Machines)
-		v.nodeAddresses(path, &p.Machines)
+		if v.ofHosts(&p.Machines) {
+			v.hosts(path, &p.Machines)
+		} else if p.Hosts != nil {
+			v.Add(path+".hosts", "is empty; list a host, or remove the pool")
+		} else {
+			v.servers(path, &p.Machines)
+			v.nodeAddresses(path, &p.Machines)
+		}
 		v.labels(path+".labels", p.Labels)
 		v.taints(path+".taints", p.Taints)
 	}
@@ -49,12 +55,16 @@ func (v *validator) pools() {
 
 func (v *validator) controlPlane() {
 	cp := v.ControlPlane
-	switch cp.Count {
+	path, size, verb := "controlPlane.count", cp.Count, "be"
+	if v.OnHosts() {
+		path, size, verb = "controlPlane.hosts", len(cp.Hosts), "be, in number,"
+	}
+	switch size {
 	case 1, 3, 5, 7:
 	case 2, 4, 6:
-		v.Add("controlPlane.count", "must be odd: etcd survives no more failures with %d than with %d; use %[2]d or %d", cp.Count, cp.Count-1, cp.Count+1)
+		v.Add(path, "must %s odd: etcd survives no more failures with %d than with %d; use %[3]d or %d", verb, size, size-1, size+1)
 	default:
-		v.Add("controlPlane.count", "must be 1, 3, 5 or 7, not %d", cp.Count)
+		v.Add(path, "must %s 1, 3, 5 or 7, not %d", verb, size)
 	}
 	if cp.ServerGroupPolicy == Affinity && cp.Count > 1 && len(slices.Compact(slices.Clone(cp.Zones))) > 1 {
 		v.Add("controlPlane.serverGroupPolicy", "affinity puts the control plane on one host, which cannot be in several zones")

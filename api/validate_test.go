@@ -133,7 +133,6 @@ func TestEachMistakeGivesOneProblem(t *testing.T) {
 		{`"api": {"hostname": "192.0.2.1"}`, `api.hostname: takes a DNS name`},
 		{`"api": {"allowedCIDRs": []}`, `api.allowedCIDRs: is empty`},
 		{`"api": {"floatingIP": "192.0.2.1"}, "ingress": {"controller": "none", "floatingIP": "192.0.2.1"}`, `ingress.floatingIP: 192.0.2.1 is also api.floatingIP`},
-		{`"ingress": {}`, `ingress.controller: is required`},
 		{`"openstack": {"externalNetwork": ""}`, `openstack.externalNetwork: is required`},
 		{`"openstack": {"image": ""}`, `openstack.image: is required`},
 		{`"openstack": {"subnets": ["s"], "dnsServers": ["192.0.2.1"]}`, `openstack.dnsServers: is only for`},
@@ -211,6 +210,10 @@ func TestNoTextMayHoldAControlCharacter(t *testing.T) {
 			}
 		case reflect.Map:
 			for key, value := range v.Seq2() {
+				if value.Kind() != reflect.String {
+					walk(KeyPath(path, key.String()), value)
+					continue
+				}
 				try(KeyPath(path, key.String()), value.String(), func(s string) { v.SetMapIndex(key, reflect.ValueOf(s)) })
 			}
 		case reflect.Struct:

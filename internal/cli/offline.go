@@ -31,7 +31,7 @@ func newValidateCommand(a *app) *cobra.Command {
 			}
 			return errors.Join(failure, a.result(verdict, func(w io.Writer) {
 				if c := verdict.Cluster; c != nil {
-					fmt.Fprintf(w, "%s is valid: %s and %s.\n", c.Metadata.Name, count(c.Spec.ControlPlane.Count, "control plane"), count(c.Spec.Workers(), "worker"))
+					fmt.Fprintf(w, "%s is valid: %s and %s.\n", c.Metadata.Name, count(c.Spec.ControlPlane.Size(), "control plane"), count(c.Spec.Workers(), "worker"))
 				}
 			}))
 		},

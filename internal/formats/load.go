@@ -118,6 +118,13 @@ func choose(documents []*yamldoc.Node, name string) (*yamldoc.Node, error) {
 
 func firstFew(names []string) []string { return names[:min(len(names), 20)] }
 
+func patchRules() yamldoc.Rules {
+	return yamldoc.Rules{
+		MergeBy:   map[string]string{"spec.pools": "name", "spec.pools.hosts": "address", "spec.controlPlane.hosts": "address"},
+		Displaces: map[string][]string{"spec.pools.hosts": api.ServerKeys(), "spec.controlPlane.hosts": api.ServerKeys()},
+	}
+}
+
 // mostPatches bounds the copying that each overlay does.
 const mostPatches = 32
 
@@ -135,7 +142,7 @@ func patch(root *yamldoc.Node, patches []*yamldoc.Node, clusters []string) (*yam
 			if applied++; applied > mostPatches {
 				return nil, api.Problems{p.At.Problem("", "at most %d patches can apply to one cluster", mostPatches)}
 			}
-			root = yamldoc.Overlay(root, p, map[string]string{"pools": "name", "hosts": "address"})
+			root = yamldoc.Overlay(root, p, patchRules())
 		case !known[name]:
 			return nil, api.Problems{p.Get("metadata", "name").At.Problem("metadata.name",
 				"this patch is for %.80q, which %s does not hold; leave the name out to patch %q", name, root.At.File, own)}
@@ -150,9 +157,9 @@ func decode(root *yamldoc.Node) (*Document, error) {
 	d.Cluster.Default()
 
 	var found api.Problems
-	for i := range d.Cluster.Spec.Pools {
+	for i, pool := range d.Cluster.Spec.Pools {
 		// Only the file can tell a count of 0 from a forgotten one, which would empty the pool.
-		if path := api.PoolPath(i+1) + ".count"; !d.report.Has(fullPath(path)) {
+		if path := api.PoolPath(i+1) + ".count"; pool.Hosts == nil && !d.Cluster.Spec.OnHosts() && !d.report.Has(fullPath(path)) {
 			found.Add(path, "is required")
 		}
 	}
@@ -169,6 +176,15 @@ func decode(root *yamldoc.Node) (*Document, error) {
 	}
 	d.anchor("ssh.privateKey", &d.Cluster.Spec.SSH.PrivateKey)
 	d.anchor("artifacts.bundle", &d.Cluster.Spec.Artifacts.Bundle)
+	addons := d.Cluster.Spec.Addons
+	for i := range addons.Manifests {
+		d.anchor(api.ItemPath("addons.manifests", i), &addons.Manifests[i])
+	}
+	for i, chart := range addons.Helm {
+		if chart.IsLocal() {
+			d.anchor(api.ItemPath("addons.helm", i)+".chart", &addons.Helm[i].Chart)
+		}
+	}
 	return d, nil
 }
 

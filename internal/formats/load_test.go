@@ -115,7 +115,7 @@ func TestProblemsComeTogetherAndOnce(t *testing.T) {
 		`<stdin>:15:15: pools[0].zones[0]: has bytes that are not UTF-8`,
 		`<stdin>:16:16: pools[0].labels["gp u"]: "gp u" is not a valid key`,
 		`<stdin>:17:7: pools[1].count: is required`,
-		`<stdin>:17:31: pools[1]: unknown key "replicas"; the keys here are name, count,`,
+		`<stdin>:17:31: pools[1]: unknown key "replicas"; the keys here are name, hosts, count,`,
 		`<stdin>:18:24: network.machines[0]: "10.0.0.1" is an address, not a range`,
 		`<stdin>:19:25: kubernetes.version: `,
 	)

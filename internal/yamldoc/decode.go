@@ -113,6 +113,8 @@ func (d *decoder) decode(f Field, v reflect.Value, path string) {
 		v = v.Elem()
 	}
 	name, isPlaceholder := findPlaceholder(n.Text)
+	// Any characters may be part of a password, which must not be quoted back.
+	isPlaceholder = isPlaceholder && (f.Key != "password" || name == n.Text)
 	wanted := shapeOf(v)
 	switch {
 	case isPlaceholder:
@@ -122,6 +124,8 @@ func (d *decoder) decode(f Field, v reflect.Value, path string) {
 	case wanted != n.Kind:
 		shapes := [...]string{Scalar: "a single value", List: "a list", Map: "keys with values"}
 		d.refuse(at, path, "takes %s, not %s", shapes[wanted], shapes[n.Kind])
+	case v.Type() == reflect.TypeFor[map[string]any]():
+		v.Set(reflect.ValueOf(d.untyped(n, path)))
 	case wanted == Map:
 		d.fields(n, v, path)
 	default:
@@ -155,7 +159,7 @@ func (d *decoder) list(n *Node, v reflect.Value, path string) {
 	}
 }
 
-func (d *decoder) fields(n *Node, v reflect.Value, path string) {
+func (d *decoder) repeatedKeys(n *Node, path string) {
 	if len(n.Shadowed) > 0 {
 		index := indexByKey(n.Fields)
 		for _, f := range n.Shadowed {
@@ -163,10 +167,14 @@ func (d *decoder) fields(n *Node, v reflect.Value, path string) {
 			d.Problems = append(d.Problems, last.Problem(path, "the key %.80q is on line %d too; keep one", f.Key, f.At.Line))
 		}
 	}
+}
+
+func (d *decoder) fields(n *Node, v reflect.Value, path string) {
+	d.repeatedKeys(n, path)
 	if v.Kind() == reflect.Map {
 		v.Set(reflect.MakeMapWithSize(v.Type(), len(n.Fields)))
 		for _, f := range n.Fields {
-			// The key is here what a mistake is most often in, and a null is a way to take one out.
+			// A null is how a patch takes an entry out.
 			if !f.Value.Is(Null) {
 				value, keyPath := reflect.New(v.Type().Elem()).Elem(), api.KeyPath(path, f.Key)
 				d.decode(f, value, keyPath)

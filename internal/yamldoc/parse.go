@@ -131,8 +131,14 @@ func syntaxProblem(file string, text []byte, err error) api.Problem {
 		return at.Problem("", "this alias has no anchor before it; put quotes around a value that starts with *")
 	case strings.Contains(indent, "\t") && (strings.Contains(cause.Message, "tab") || at.Column <= len(indent)):
 		return at.Problem("", "this line is indented with a tab; YAML takes only spaces")
+	case strings.Contains(lineOf(text, at.Line-1)+line, "\u00a0"):
+		return at.Problem("", "this line or the one above has a no-break space, as text from a web page does; type a plain one")
+	case strings.HasPrefix(line, "```"), strings.HasPrefix(line[len(indent):], "//"):
+		return at.Problem("", "not valid YAML: remove this line, or make it a comment with #")
 	case template().MatchString(line):
 		return at.Problem("", unfilled, template().FindString(line))
+	case strings.Contains(cause.Message, "cannot start any token"):
+		return at.Problem("", "not valid YAML: put quotes around a value that starts with @, %% or `")
 	case cause.ContextMsg != "" && cause.ContextMark.Line > 0 && cause.ContextMark.Line != at.Line:
 		return at.Problem("", "not valid YAML: %s, %s that starts on line %d", cause.Message, cause.ContextMsg, cause.ContextMark.Line)
 	case strings.Contains(cause.Message, "mapping values are not allowed"):

@@ -57,6 +57,9 @@ func TestRefusals(t *testing.T) {
 		{"a: \"x\nb: 1\n", "that starts on line 1"},
 		{"a: 1\nb: {{ name }}-x", "f:2:14: {{ name }} is a placeholder"},
 		{"a: 1\né: \x00", "f:2:4: has the control character U+0000"},
+		{"a:\u00a01\nb: 2", "no-break space"},
+		{"```yaml\na: 1\n```", "f:1:1: not valid YAML: remove this line"},
+		{"a: @b", "f:1:4: not valid YAML: put quotes around"},
 		{"a: &a [*a]", "f:1:8: this alias is inside"},
 		{"a: *b", "f:1:4: this alias has no anchor"},
 		{"a: !vault x", "f:1:4: this YAML tag is not supported"},
@@ -84,7 +87,7 @@ func TestOverlay(t *testing.T) {
 		"{hosts: [{id: z}, {id: y, b: 2}]}":    "{m:{a:1 b:1} l:[1 2] hosts:[{id:x a:1} {id:y a:1 b:2} {id:z}]}",
 		"{m: {a: null}, l: null, hosts: [], }": "{m:{a:null b:1} l:null hosts:[]}",
 	} {
-		if got := show(Overlay(base, parse(t, over), map[string]string{"hosts": "id"})); got != want {
+		if got := show(Overlay(base, parse(t, over), Rules{MergeBy: map[string]string{"hosts": "id"}})); got != want {
 			t.Errorf("%s:\n got %s\nwant %s", over, got, want)
 		}
 	}

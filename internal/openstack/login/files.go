@@ -55,7 +55,7 @@ func readFiles(dirs []string, env environ) (*files, error) {
 	}
 	f := &files{clouds: clouds.Get("clouds"), profiles: public.Get("public-clouds")}
 	if secrets := secure.Get("clouds"); secrets.Is(yamldoc.Map) {
-		f.clouds = yamldoc.Overlay(f.clouds, secrets, nil)
+		f.clouds = yamldoc.Overlay(f.clouds, secrets, yamldoc.Rules{})
 	}
 	switch names := f.clouds.Keys(); {
 	case len(names) > 0:
