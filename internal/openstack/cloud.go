@@ -24,6 +24,8 @@ type Cloud struct {
 	Session *login.Session
 
 	api *rest.Client
+	// request found the login, and finds other entries in the same places.
+	request login.Request
 	// pollEvery is the least time between two reads of a collection that steps wait on.
 	pollEvery time.Duration
 }
@@ -38,10 +40,7 @@ func connect(ctx context.Context, request login.Request, projectID string) (*Clo
 	if err != nil {
 		return nil, err
 	}
-	session, err := retried(ctx, func(ctx context.Context) (*login.Session, error) {
-		session, err := config.Connect(ctx)
-		return session, rest.Classify(err)
-	})
+	session, err := logIn(ctx, config)
 	if err != nil {
 		return nil, err
 	}
@@ -54,7 +53,14 @@ func connect(ctx context.Context, request login.Request, projectID string) (*Clo
 	if err != nil {
 		return nil, err
 	}
-	return &Cloud{Session: session, api: client, pollEvery: 500 * time.Millisecond}, nil
+	return &Cloud{Session: session, api: client, request: request, pollEvery: 500 * time.Millisecond}, nil
+}
+
+func logIn(ctx context.Context, config *login.Config) (*login.Session, error) {
+	return retried(ctx, func(ctx context.Context) (*login.Session, error) {
+		session, err := config.Connect(ctx)
+		return session, rest.Classify(err)
+	})
 }
 
 // retried is engine.Retry for a call with a result.

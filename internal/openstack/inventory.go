@@ -29,6 +29,8 @@ type project struct {
 	serverGroups []rest.ServerGroup
 	volumes      []rest.Volume
 	balancers    []rest.Balancer
+	// credentials are those of the login's user alone.
+	credentials []rest.Credential
 
 	// noCinder and noOctavia say why this login cannot use those services.
 	noCinder, noOctavia error
@@ -51,6 +53,7 @@ func (c *Cloud) readProject(r reading) *project {
 	read(r, &p.serverGroups, c.api.ServerGroups.List)
 	read(r, &p.volumes, ifOffered(c.api.Volumes, &p.noCinder))
 	read(r, &p.balancers, ifOffered(c.api.Balancers, &p.noOctavia))
+	read(r, &p.credentials, c.listCredentials)
 	return p
 }
 

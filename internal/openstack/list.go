@@ -31,7 +31,7 @@ func (c *Cloud) List(ctx context.Context) ([]Summary, error) {
 	born := map[string]time.Time{}
 	for _, head := range p.heads() {
 		m := c.markOf(head)
-		if m.cluster == "" || m.resource == theLock {
+		if m.cluster == "" || m.resource == theLock || m.resource == theLedger {
 			continue
 		}
 		if earliest := born[m.cluster]; earliest.IsZero() || !head.Created.IsZero() && head.Created.Before(earliest) {

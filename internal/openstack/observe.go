@@ -13,6 +13,7 @@ import (
 
 	"kubestead/api"
 	"kubestead/internal/engine"
+	"kubestead/internal/facts"
 	"kubestead/internal/openstack/rest"
 )
 
@@ -35,6 +36,9 @@ type Observed struct {
 	quotas     quotas
 	// cloudAddresses are those of the cloud's own APIs.
 	cloudAddresses []netip.Addr
+	// clusterLogin is what openstack.clusterCloud gives, unless noClusterLogin says why it cannot be used.
+	clusterLogin   facts.CloudLogin
+	noClusterLogin error
 }
 
 // Observe reads what Plan needs. It takes the cluster before or after its defaults.
@@ -48,7 +52,13 @@ func (c *Cloud) Observe(ctx context.Context, cluster *api.Cluster) (*Observed, e
 	read(r, &o.providers, ifOffered(c.api.Providers, new(error)))
 	if slices.ContainsFunc(cluster.Spec.AllPools(), func(p api.Pool) bool { return p.RootVolume != nil }) {
 		read(r, &o.volumeTypes, ifOffered(c.api.VolumeTypes, new(error)))
-		read(r, &o.volumeZones, ifOffered(c.api.VolumeZones, new(error)))
+	}
+	read(r, &o.volumeZones, ifOffered(c.api.VolumeZones, new(error)))
+	if entry := cluster.Spec.OpenStack.ClusterCloud; entry != "" {
+		r.Go(func() error {
+			o.clusterLogin, o.noClusterLogin = c.logInAsCluster(ctx, entry)
+			return nil
+		})
 	}
 	r.Go(func() error {
 		o.cloudAddresses = addressesOfHosts(ctx, c.api.Hosts())
@@ -129,9 +139,12 @@ func addressesOfHosts(ctx context.Context, hosts []string) []netip.Addr {
 // Settle fills in the settings that the file left to the cloud.
 func (o *Observed) Settle(cluster *api.Cluster) {
 	spec := &cluster.Spec
+	if spec.OnHosts() {
+		return
+	}
 	if spec.API.LoadBalancer == "" {
 		spec.API.LoadBalancer = api.BalancerVIP
-		if o.project.noOctavia == nil {
+		if o.HasOctavia() {
 			spec.API.LoadBalancer = api.BalancerOctavia
 		}
 	}

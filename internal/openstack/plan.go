@@ -44,7 +44,9 @@ type Infrastructure struct {
 	Gateway string
 	// MTU is that of the network between the nodes.
 	MTU *engine.Value[int]
-	// Recorded is done once SaveRecord may be called.
+	// Provider is what the cloud controller and Cinder CSI must be told.
+	Provider *engine.Value[facts.CloudSettings]
+	// Recorded is done once SaveRecord may be called, and a credential made.
 	Recorded engine.Need
 
 	Warnings []string
@@ -92,7 +94,8 @@ func (c *Cloud) Plan(g *engine.Graph, cluster *api.Cluster, o *Observed, opts Pl
 		return nil, engine.Refuse(err)
 	}
 	infra := &Infrastructure{
-		Nodes: nodes, API: p.apiEndpoint.value(), Entrance: entrance, MTU: p.mtu(), Recorded: recorded,
+		Nodes: nodes, API: p.apiEndpoint.value(), Entrance: entrance, MTU: p.mtu(), Provider: p.cloudSettings(),
+		Recorded:  engine.All(recorded, p.groups[theControlPlane]),
 		Reachable: engine.All(p.routed, rules, ports), Balanced: balanced,
 		Warnings: p.warnings, Open: p.openPorts(), Quota: quota, Forward: p.forwarding(),
 	}

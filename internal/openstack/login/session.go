@@ -15,6 +15,12 @@ import (
 // Session is a login to one project and region. It logs in again when its token expires, and is safe for concurrent use.
 type Session struct {
 	ProjectID, ProjectName, UserID, Region string
+	UserName                               string
+	// Roles are the names of the user's in the project.
+	Roles []string
+	// CredentialID is that of the application credential behind the login, if any. A Restricted one can manage no others.
+	CredentialID string
+	Restricted   bool
 	// CACert holds the certificates of cacert, in PEM, for the nodes. It is nil without one.
 	CACert []byte
 
@@ -25,10 +31,15 @@ type Session struct {
 
 // grant is Keystone's answer to a login.
 type grant struct {
-	token   string
-	User    tokens.User           `json:"user"`
-	Project tokens.Project        `json:"project"`
-	Catalog []tokens.CatalogEntry `json:"catalog"`
+	token      string
+	User       tokens.User           `json:"user"`
+	Project    tokens.Project        `json:"project"`
+	Catalog    []tokens.CatalogEntry `json:"catalog"`
+	Roles      []tokens.Role         `json:"roles"`
+	Credential struct {
+		ID         string `json:"id"`
+		Restricted bool   `json:"restricted"`
+	} `json:"application_credential"`
 }
 
 // Connect logs in, with one call and no retry. The error wraps gophercloud's or the network's.
@@ -57,7 +68,11 @@ func (c *Config) connect(ctx context.Context) (*Session, error) {
 	}
 	s := &Session{
 		ProjectID: g.Project.ID, ProjectName: g.Project.Name, UserID: g.User.ID, CACert: authorities,
+		UserName: g.User.Name, CredentialID: g.Credential.ID, Restricted: g.Credential.Restricted,
 		config: c, provider: newProvider(client), catalog: g.Catalog,
+	}
+	for _, role := range g.Roles {
+		s.Roles = append(s.Roles, role.Name)
 	}
 	s.provider.SetToken(g.token)
 	s.provider.ReauthFunc = func(ctx context.Context) error {

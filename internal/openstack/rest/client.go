@@ -30,6 +30,8 @@ const callTimeout = 2 * time.Minute
 type Client struct {
 	ProjectID string
 
+	Credentials Collection[Credential]
+
 	Networks    Collection[Network]
 	Subnets     Collection[Subnet]
 	Routers     Collection[Router]
@@ -83,6 +85,11 @@ func New(ctx context.Context, session *login.Session) (*Client, error) {
 	cascade := url.Values{"cascade": {"true"}}
 	return &Client{
 		ProjectID: session.ProjectID,
+
+		Credentials: Collection[Credential]{
+			service: open("Keystone", login.Identity), path: "users/" + url.PathEscape(session.UserID) + "/application_credentials",
+			one: "application_credential", many: "application_credentials",
+		},
 
 		Networks:    Collection[Network]{service: neutron, path: "networks", one: "network", many: "networks"},
 		Subnets:     Collection[Subnet]{service: neutron, path: "subnets", one: "subnet", many: "subnets"},

@@ -4,6 +4,7 @@ import (
 	"context"
 	"net/http"
 	"net/netip"
+	"net/url"
 	"strings"
 )
 
@@ -139,6 +140,24 @@ func (c *Client) RemoveInterface(ctx context.Context, routerID, subnetID string)
 // SetGroupTags replaces all tags of a security group in one transaction.
 func (c *Client) SetGroupTags(ctx context.Context, groupID string, tags []string) error {
 	return c.put(ctx, c.Groups.pathOf(groupID)+"/tags", Fields{"tags": tags})
+}
+
+// AddGroupTag adds one tag, and leaves the others. It must have no dot: Neutron would take the rest for a format.
+func (c *Client) AddGroupTag(ctx context.Context, groupID, tag string) error {
+	_, err := c.neutron.do(ctx, request{method: http.MethodPut, path: c.tagPath(groupID, tag)})
+	return err
+}
+
+// RemoveGroupTag undoes AddGroupTag. A tag that is gone already is no error.
+func (c *Client) RemoveGroupTag(ctx context.Context, groupID, tag string) error {
+	if _, err := c.neutron.do(ctx, request{method: http.MethodDelete, path: c.tagPath(groupID, tag)}); !Is(err, http.StatusNotFound) {
+		return err
+	}
+	return nil
+}
+
+func (c *Client) tagPath(groupID, tag string) string {
+	return c.Groups.pathOf(groupID) + "/tags/" + url.PathEscape(tag)
 }
 
 func (c *Client) put(ctx context.Context, path string, body Fields) error {
