@@ -149,7 +149,7 @@ func (c *Cluster) planKubernetes(g *engine.Graph, s *survey, infra *openstack.In
 	}
 
 	planned := kube.Plan(g, kube.Inputs{
-		Cluster: s.cluster, Record: s.record, Bundle: bundle, Nodes: nodes, API: infra.API, Ingress: infra.Ingress,
+		Cluster: s.cluster, Record: s.record, Bundle: bundle, CloudCA: c.cloud.Session.CACert, Nodes: nodes, API: infra.API, Ingress: infra.Ingress,
 		Reachable: infra.Reachable, Balanced: infra.Balanced, Recorded: infra.Recorded,
 		Authority: s.authority, State: s.state,
 		SaveRecord: func(ctx context.Context, r facts.Record) error { return c.cloud.SaveRecord(ctx, c.Name(), r) },

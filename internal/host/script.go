@@ -22,13 +22,20 @@ type File struct {
 
 // prelude starts every script. sudo's own PATH lacks /usr/local on some systems.
 // put replaces a file atomically and durably, and sets $changed if it differed.
+// own notes a file in the ledger, if there is one, before it is first changed.
 const prelude = `set -eu
 export PATH=/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin LC_ALL=C
 umask 022
 changed=
 relabel() { if [ -e /sys/fs/selinux/enforce ]; then restorecon -R "$@"; fi; }
+own() {
+	[ -d ` + ledgerDir + ` ] && [ ! -e "` + ledgerDir + `/made$1" ] && [ ! -e "` + ledgerDir + `/kept$1" ] || return 0
+	mkdir -p "` + ledgerDir + `/made${1%/*}" "` + ledgerDir + `/kept${1%/*}"
+	if [ -e "$1" ]; then cp -a "$1" "` + ledgerDir + `/kept$1"; else : >"` + ledgerDir + `/made$1"; fi
+}
 put() {
 	if [ -f "$1" ] && [ "$(cat "$1"; echo .)" = "$3." ]; then return; fi
+	own "$1"
 	[ -d "${1%/*}" ] || mkdir -p "${1%/*}"
 	draft="${1%/*}/.${1##*/}.new"
 	(umask 077; printf %s "$3" >"$draft")

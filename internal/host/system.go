@@ -14,8 +14,8 @@ import (
 type System struct {
 	// Name is the distribution's own, as in "Ubuntu 24.04.1 LTS".
 	Name string
-	// Packages is nil on a system whose package manager is unknown.
-	Packages *PackageManager
+	// Family is nil for a distribution of an unknown kind.
+	Family *Family
 	// Arch is Go's name for the processor.
 	Arch     string
 	CgroupV1 bool
@@ -24,10 +24,21 @@ type System struct {
 	Resolved bool
 	// ConntrackFixed says that the size of the connection table cannot be changed.
 	ConntrackFixed bool
-	// Interfaces names the interface that has each address.
-	Interfaces map[netip.Addr]string
+	Hostname       string
+	// Interfaces has the interface of each of the machine's lasting addresses.
+	Interfaces map[netip.Addr]Interface
+	// Outward are the addresses of the interfaces that have a default route.
+	Outward []netip.Addr
 	// Skew is how far the machine's clock is ahead of ours.
 	Skew time.Duration
+}
+
+// Interface is a network interface.
+type Interface struct {
+	Name string
+	MTU  int
+	// Subnet is the one that the address is in.
+	Subnet netip.Prefix
 }
 
 // SystemQuestions are those whose answers ParseSystem reads.
@@ -40,9 +51,11 @@ func SystemQuestions() Questions {
 		"swap":      `tail -n +2 /proc/swaps`,
 		"resolved":  `systemctl is-active systemd-resolved.service`,
 		// The key exists only once its module is loaded, so a sibling stands in for it.
-		"conntrack": `test -w /proc/sys/net/netfilter/nf_conntrack_max || { test ! -e /proc/sys/net/netfilter/nf_conntrack_max && test -w /proc/sys/kernel/panic; } || echo fixed`,
-		"addresses": `ip -json address`,
-		"time":      `date +%s`,
+		"conntrack":      `test -w /proc/sys/net/netfilter/nf_conntrack_max || { test ! -e /proc/sys/net/netfilter/nf_conntrack_max && test -w /proc/sys/kernel/panic; } || echo fixed`,
+		"addresses":      `ip -json address`,
+		"default routes": `(ip -o -4 route show default; ip -o -6 route show default) | sed -n 's/.* dev \([^ ]*\).*/\1/p'`,
+		"hostname":       `uname -n`,
+		"time":           `date +%s`,
 	}
 }
 
@@ -50,13 +63,14 @@ func SystemQuestions() Questions {
 func ParseSystem(answers map[string]string, now time.Time) (System, error) {
 	s := System{
 		Name:           answers["os name"],
-		Packages:       packageManagerOf(strings.Fields(answers["os family"])),
+		Family:         familyOf(strings.Fields(answers["os family"])),
 		Arch:           map[string]string{"x86_64": "amd64", "aarch64": "arm64"}[answers["machine"]],
 		CgroupV1:       answers["cgroup v2"] == "",
 		Swap:           answers["swap"] != "",
 		Resolved:       answers["resolved"] == "active",
 		ConntrackFixed: answers["conntrack"] == "fixed",
-		Interfaces:     map[netip.Addr]string{},
+		Interfaces:     map[netip.Addr]Interface{},
+		Hostname:       answers["hostname"],
 	}
 	if s.Arch == "" {
 		return s, fmt.Errorf("the processor is %s; only amd64 and arm64 are supported", answers["machine"])
@@ -69,8 +83,11 @@ func ParseSystem(answers map[string]string, now time.Time) (System, error) {
 
 	var links []struct {
 		Name      string `json:"ifname"`
+		MTU       int    `json:"mtu"`
 		Addresses []struct {
-			Local netip.Addr `json:"local"`
+			Local     netip.Addr `json:"local"`
+			Bits      int        `json:"prefixlen"`
+			Temporary bool       `json:"temporary"`
 		} `json:"addr_info"`
 	}
 	if err := json.Unmarshal([]byte(answers["addresses"]), &links); err != nil {
@@ -78,18 +95,24 @@ func ParseSystem(answers map[string]string, now time.Time) (System, error) {
 	}
 	for _, link := range links {
 		for _, a := range link.Addresses {
-			s.Interfaces[a.Local] = link.Name
+			if !a.Local.IsGlobalUnicast() || a.Temporary {
+				continue
+			}
+			s.Interfaces[a.Local] = Interface{link.Name, link.MTU, netip.PrefixFrom(a.Local, a.Bits).Masked()}
+			if slices.Contains(strings.Fields(answers["default routes"]), link.Name) {
+				s.Outward = append(s.Outward, a.Local)
+			}
 		}
 	}
 	return s, nil
 }
 
-func packageManagerOf(family []string) *PackageManager {
+func familyOf(family []string) *Family {
 	switch {
 	case slices.Contains(family, "debian"):
-		return &apt
+		return &debian
 	case slices.Contains(family, "rhel"):
-		return &dnf
+		return &redHat
 	}
 	return nil
 }

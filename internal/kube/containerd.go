@@ -9,6 +9,7 @@ import (
 	"github.com/pelletier/go-toml/v2"
 	"golang.org/x/sync/errgroup"
 
+	"kubestead/api"
 	"kubestead/internal/artifacts"
 	"kubestead/internal/engine"
 	"kubestead/internal/host"
@@ -16,7 +17,6 @@ import (
 
 const (
 	containerdConfigFile = "/etc/containerd/config.toml"
-	registryHostsDir     = "/etc/containerd/certs.d"
 	criSocket            = "unix:///var/run/containerd/containerd.sock"
 	// parallelImages stays well inside sshd's ten sessions for each connection.
 	parallelImages = 3
@@ -45,26 +45,33 @@ WantedBy=multi-user.target
 `
 
 func (p *planner) containerdPart(after ...engine.Need) part {
-	pause := p.image(artifacts.Pause).Ref
+	pause, registries := p.image(artifacts.Pause).Ref, p.spec.Registries
 	return part{
-		name: partContainerd, settings: settings(pause), unit: "containerd", after: after, restarts: true,
+		name: partContainerd, settings: settings(pause, registries, p.proxyEnvironment(), p.spec.TrustBundle), unit: "containerd", after: after, restarts: true,
 		script: func(ctx context.Context, l *Link) (*host.Script, error) {
-			found, err := l.Host.Ask(ctx, host.Questions{"config": "cat " + containerdConfigFile, "version": "containerd --version"})
+			found, err := l.Host.Ask(ctx, host.Questions{
+				"config": "cat " + containerdConfigFile, "version": "containerd --version", "registries": listOurRegistries,
+			})
 			if err != nil {
 				return nil, err
 			}
 			major, _ := parseContainerdVersion(found["version"])
-			config, err := containerdConfig(found["config"], major, pause)
+			before := strings.Fields(found["registries"])
+			config, err := containerdConfig(found["config"], major, pause, registries, before)
 			if err != nil {
 				return nil, fmt.Errorf("%s: %w", containerdConfigFile, err)
 			}
-			return containerdScript(config), nil
+			return containerdScript(config, registries, before), nil
 		},
 	}
 }
 
-func containerdScript(config string) *host.Script {
-	s := new(host.Script).Write(host.File{Path: containerdConfigFile, Mode: 0o644, Content: config})
+func containerdScript(config string, registries []api.Registry, before []string) *host.Script {
+	s := new(host.Script).Write(registryFiles(registries)...).Write(
+		host.File{Path: containerdConfigFile, Mode: 0o600, Content: config}, // it may hold logins
+		host.File{Path: "/etc/systemd/system/containerd.service.d/kubestead.conf", Mode: 0o644, Content: "[Service]\nEnvironmentFile=-" + proxyFile + "\n"},
+	)
+	droppedRegistries(s, registries, before)
 	s.Shell(`if ! systemctl cat containerd.service >/dev/null 2>&1; then`)
 	s.Write(host.File{Path: "/etc/systemd/system/containerd.service", Mode: 0o644, Content: containerdUnit})
 	return s.Shell(`fi
@@ -78,7 +85,7 @@ type table = map[string]any
 // containerdConfig sets what Kubernetes needs in the site's configuration, in
 // that file's own format version, and keeps everything else. A drop-in would not
 // do: containerd 1.x lets one replace a plugin's whole section.
-func containerdConfig(site string, major int, pause string) (string, error) {
+func containerdConfig(site string, major int, pause string, registries []api.Registry, before []string) (string, error) {
 	config := table{}
 	if err := toml.Unmarshal([]byte(site), &config); err != nil {
 		return "", err
@@ -110,9 +117,14 @@ func containerdConfig(site string, major int, pause string) (string, error) {
 		descend(images, "pinned_images")["sandbox"] = pause
 	}
 	// containerd refuses the directory beside the older way to name mirrors.
-	if registry := descend(images, "registry"); registry["mirrors"] == nil {
-		setDefault(registry, "config_path", registryHostsDir)
+	registry := descend(images, "registry")
+	if registry["mirrors"] == nil && (registry["config_path"] == nil || registry["config_path"] == "") {
+		registry["config_path"] = registryHostsDir
 	}
+	if dirs, _ := registry["config_path"].(string); len(registries) > 0 && !slices.Contains(strings.Split(dirs, ":"), registryHostsDir) {
+		return "", fmt.Errorf("it has registry settings of its own, so the file's registries would have no effect; set its config_path to %s", registryHostsDir)
+	}
+	setLogins(descend(registry, "configs"), registries, before)
 	runc := descend(runtime, "containerd", "runtimes", "runc")
 	setDefault(runc, "runtime_type", "io.containerd.runc.v2")
 	descend(runc, "options")["SystemdCgroup"] = true
@@ -161,7 +173,7 @@ func (p *planner) image(name string) artifacts.Image {
 // which the kubelet would not do, and with errors that name the image.
 func (p *planner) imagesPart(n *Node, after ...engine.Need) part {
 	repository := p.spec.Artifacts.ImageRepository
-	return part{name: partImages, settings: settings(repository), after: after, script: func(ctx context.Context, l *Link) (*host.Script, error) {
+	return part{name: partImages, settings: settings(repository, p.components.Kubernetes), after: after, script: func(ctx context.Context, l *Link) (*host.Script, error) {
 		listed, err := l.Host.Run(ctx, new(host.Script).Shell("ctr -n k8s.io images check -q"))
 		if err != nil {
 			return nil, err
@@ -186,8 +198,12 @@ func (p *planner) imagesPart(n *Node, after ...engine.Need) part {
 func (p *planner) bring(ctx context.Context, l *Link, image artifacts.Image) error {
 	s := new(host.Script).Set("image", image.Ref)
 	if p.Bundle == nil {
+		// ctr takes a password only as an argument, where all could see it. The kubelet pulls instead.
+		if slices.ContainsFunc(p.spec.Registries, hasLogin) {
+			return nil
+		}
 		engine.Report(ctx, "pulling %s", image.Name)
-		_, err := l.Host.Run(ctx, s.Shell(`said=$(ctr -n k8s.io images pull --hosts-dir `+registryHostsDir+` "$image" 2>&1 >/dev/null) || {
+		_, err := l.Host.Run(ctx, s.Shell(withProxy).Shell(`said=$(ctr -n k8s.io images pull --hosts-dir `+registryHostsDir+` "$image" 2>&1 >/dev/null) || {
 	printf '%s\n' "$said" | tail -n 1 >&2
 	case $said in *"not found"* | *denied* | *nauthorized* | *x509*) exit 1 ;; *) exit 75 ;; esac
 }`))

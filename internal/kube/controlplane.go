@@ -8,6 +8,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"sigs.k8s.io/yaml"
 
+	"kubestead/internal/artifacts"
 	"kubestead/internal/engine"
 	"kubestead/internal/host"
 	"kubestead/internal/kubeclient"
@@ -60,11 +61,14 @@ func (p *planner) planControlPlane(prepared map[*Node]engine.Need) (served, done
 // apiServerPart writes the API server's manifest, and what names the endpoint.
 func (p *planner) apiServerPart(after ...engine.Need) part {
 	wanted := engine.Derive(func() any {
-		return []any{p.API.Get().Hosts(), p.spec.Kubernetes.APIServer, p.spec.Artifacts.ImageRepository}
+		return []any{p.API.Get().Hosts(), p.spec.Kubernetes.APIServer, p.image(artifacts.APIServer).Ref, p.spec.Proxy.Set() && p.spec.Kubernetes.APIServer.OIDC != nil}
 	}, p.API)
 	return part{name: partAPIServer, settings: wanted, after: after, restarts: true, script: func(_ context.Context, l *Link) (*host.Script, error) {
 		// kubeadm keeps a certificate that it finds. A running server goes on with the one that it has loaded.
 		s := host.Command("rm", "-f", pkiDir+"/apiserver.crt", pkiDir+"/apiserver.key", "/etc/kubernetes/admin.conf", "/etc/kubernetes/super-admin.conf")
+		if oidc := p.spec.Kubernetes.APIServer.OIDC; oidc != nil && oidc.CA != "" {
+			s.Write(host.File{Path: oidcCAFile, Mode: 0o644, Content: oidc.CA})
+		}
 		return s.Shell(p.kubeadm(l, "certs apiserver", "kubeconfig admin", "kubeconfig super-admin", "control-plane apiserver").String()), nil
 	}}
 }

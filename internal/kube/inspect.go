@@ -9,7 +9,6 @@ import (
 	"strings"
 	"time"
 
-	"kubestead/internal/artifacts"
 	"kubestead/internal/facts"
 	"kubestead/internal/host"
 	"kubestead/internal/kubeclient"
@@ -37,8 +36,6 @@ type NodeState struct {
 	active  map[string]bool
 	// commands has those of systemCommands that exist.
 	commands map[string]bool
-	// programs has what each one that is in place says of its version.
-	programs map[string]string
 }
 
 const stampDir = "/etc/kubestead/applied"
@@ -46,15 +43,6 @@ const stampDir = "/etc/kubestead/applied"
 var (
 	watchedUnits   = []string{"containerd", "kubelet", "keepalived"}
 	systemCommands = []string{"iptables", "curl", "tar", "keepalived"}
-
-	programVersions = map[string]string{
-		artifacts.Kubeadm:    `kubeadm version -o short`,
-		artifacts.Kubelet:    `kubelet --version`,
-		artifacts.Kubectl:    `kubectl version --client`,
-		artifacts.Containerd: `command -v ctr containerd-shim-runc-v2 >/dev/null && containerd --version`,
-		artifacts.Runc:       `runc --version`,
-		artifacts.CNIPlugins: `(cd /opt/cni/bin && ls bridge host-local loopback portmap >/dev/null && echo present)`,
-	}
 )
 
 // Inspect looks at a machine in one round trip, and changes nothing.
@@ -67,10 +55,6 @@ func Inspect(ctx context.Context, machine facts.Machine, h *host.Host) (*Link, e
 	// The kubelet's file holds its key too, which stays where it is.
 	questions["certificates"] = `awk 'FNR == 1 { print "file " FILENAME } /BEGIN CERTIFICATE/, /END CERTIFICATE/' ` +
 		`$(ls ` + pkiDir + `/*.crt ` + pkiDir + `/etcd/*.crt ` + KubeletCertificate + `)`
-	for name, question := range programVersions {
-		// Starting these large programs is slow, and of no use once they are known to be right.
-		questions[name] = `test -e ` + stampDir + `/` + partPrograms + ` || { ` + question + `; }`
-	}
 	answers, err := h.Ask(ctx, questions)
 	if err != nil {
 		return nil, err
@@ -83,7 +67,7 @@ func parseNodeState(answers map[string]string, now time.Time) (NodeState, error)
 	system, err := host.ParseSystem(answers, now)
 	s := NodeState{
 		System: system, Certificates: map[string]time.Time{},
-		applied: map[string]string{}, active: map[string]bool{}, commands: map[string]bool{}, programs: map[string]string{},
+		applied: map[string]string{}, active: map[string]bool{}, commands: map[string]bool{},
 	}
 	for line := range strings.FieldsSeq(answers["applied"]) {
 		part, digest, _ := strings.Cut(line, ":")
@@ -97,9 +81,6 @@ func parseNodeState(answers map[string]string, now time.Time) (NodeState, error)
 	}
 	for line := range strings.Lines(answers["authorized keys"]) {
 		s.AuthorizedKeys = append(s.AuthorizedKeys, strings.TrimSpace(line))
-	}
-	for name := range programVersions {
-		s.programs[name] = answers[name]
 	}
 	for section := range strings.SplitSeq("\n"+answers["certificates"], "\nfile ") {
 		file, content, _ := strings.Cut(section, "\n")

@@ -19,13 +19,17 @@ const checkDir = "/usr/libexec/keepalived"
 
 // vip is an endpoint that moves among the nodes which serve it.
 type vip struct {
-	name     string
-	routerID int
+	name string
+	// slot keeps the VIPs of one node apart: 1 or 2.
+	slot     int
 	endpoint *engine.Value[facts.Endpoint]
 	holders  []*Node
 	// check is the end of a curl command that succeeds while the node serves.
 	check func(*Link) []string
 }
+
+// routerID follows from the address, since a lone holder's multicast reaches other clusters on its network.
+func (v vip) routerID(address netip.Addr) int { return int(address.As16()[15])%127*2 + v.slot }
 
 // vips lists those that the node may hold.
 func (p *planner) vips(n *Node) []vip {
@@ -34,21 +38,24 @@ func (p *planner) vips(n *Node) []vip {
 	}
 	var vips []vip
 	if n.controlPlane() {
-		vips = append(vips, vip{"api", 51, p.API, p.controlPlane, func(l *Link) []string {
+		vips = append(vips, vip{"api", 1, p.API, p.controlPlane, func(l *Link) []string {
 			return []string{"--fail", "--cacert", caFile, "https://" + l.address(p.spec.API.BackendPort) + "/readyz"}
 		}})
 	}
-	serving := p.workers
-	if len(serving) == 0 {
+	serving := slices.DeleteFunc(slices.Clone(p.workers), func(n *Node) bool { return !n.mayHoldVIPs(p.spec) })
+	if p.spec.Workers() == 0 {
 		serving = p.controlPlane
 	}
-	if p.Ingress != nil && n.controlPlane() == (len(p.workers) == 0) {
-		vips = append(vips, vip{"ingress", 52, p.Ingress, serving, func(l *Link) []string {
+	if p.Ingress != nil && n.controlPlane() == (p.spec.Workers() == 0) && n.mayHoldVIPs(p.spec) {
+		vips = append(vips, vip{"ingress", 2, p.Ingress, serving, func(l *Link) []string {
 			return []string{"http://" + net.JoinHostPort(l.Machine.Addresses[0].String(), "80")}
 		}})
 	}
 	return vips
 }
+
+// mayHoldVIPs leaves out the hosts beside servers, which are not on the cloud's network.
+func (n *Node) mayHoldVIPs(spec *api.Spec) bool { return n.Host == nil || spec.OnHosts() }
 
 // members are a VIP's addresses and those of all its holders.
 type members struct {
@@ -124,7 +131,7 @@ func keepalivedFiles(l *Link, vips []vip, all []members) []host.File {
 				family = "ipv4"
 			}
 			fmt.Fprintf(&config, "\nvrrp_instance %s_%s {\n  state BACKUP\n  interface %s\n  virtual_router_id %d\n  priority 100\n  advert_int 1\n",
-				v.name, family, l.State.System.Interfaces[own], v.routerID)
+				v.name, family, l.State.System.Interfaces[own].Name, v.routerID(virtual))
 			// Clouds seldom carry multicast.
 			if len(all[i].Nodes) > 1 {
 				fmt.Fprintf(&config, "  unicast_src_ip %s\n  unicast_peer {\n", own)

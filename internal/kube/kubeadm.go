@@ -19,6 +19,7 @@ import (
 const (
 	kubeadmVersion    = "kubeadm.k8s.io/v1beta4"
 	kubeadmConfigFile = "/etc/kubestead/kubeadm.yaml"
+	oidcCAFile        = pkiDir + "/oidc-ca.pem"
 	ipv6NodePrefix    = 64
 	// cgroupV1RefusedFrom is the first minor release whose checks fail on cgroup v1.
 	cgroupV1RefusedFrom = 35
@@ -38,6 +39,7 @@ type (
 		ImageTag  string     `json:"imageTag,omitempty"`
 		CertSANs  []string   `json:"certSANs,omitempty"`
 		ExtraArgs []argument `json:"extraArgs,omitempty"`
+		ExtraEnvs []argument `json:"extraEnvs,omitempty"`
 	}
 	bootstrapToken struct {
 		TTL string `json:"ttl"`
@@ -131,9 +133,8 @@ func (p *planner) clusterConfiguration() clusterConfiguration {
 		ImageRepository:      p.spec.Artifacts.ImageRepository,
 	}
 	c.APIServer.CertSANs = append(p.API.Get().Hosts(), p.spec.Kubernetes.APIServer.ExtraSANs...)
-	flags := map[string]string{"encryption-provider-config": encryptionFile}
-	maps.Copy(flags, p.spec.Kubernetes.APIServer.ExtraArgs)
-	c.APIServer.ExtraArgs = sortedArguments(flags)
+	c.APIServer.ExtraArgs = sortedArguments(p.apiServerFlags())
+	c.APIServer.ExtraEnvs = sortedArguments(p.apiServerEnvironment())
 
 	masks := map[string]string{}
 	for _, pods := range p.spec.Network.Pods {
@@ -155,6 +156,43 @@ func (p *planner) clusterConfiguration() clusterConfiguration {
 	return c
 }
 
+func (p *planner) apiServerFlags() map[string]string {
+	flags := map[string]string{
+		"encryption-provider-config": encryptionFile,
+		// Left open, watches would hold every restart up for half a minute.
+		"shutdown-watch-termination-grace-period": "2s",
+	}
+	if oidc := p.spec.Kubernetes.APIServer.OIDC; oidc != nil {
+		maps.Copy(flags, map[string]string{
+			"oidc-issuer-url": oidc.IssuerURL, "oidc-client-id": oidc.ClientID,
+			"oidc-username-claim": oidc.UsernameClaim, "oidc-username-prefix": oidc.UsernamePrefix,
+			"oidc-groups-claim": oidc.GroupsClaim, "oidc-groups-prefix": oidc.GroupsPrefix,
+		})
+		maps.DeleteFunc(flags, func(_, value string) bool { return value == "" })
+		if oidc.CA != "" {
+			flags["oidc-ca-file"] = oidcCAFile
+		}
+	}
+	maps.Copy(flags, p.spec.Kubernetes.APIServer.ExtraArgs)
+	return flags
+}
+
+// apiServerEnvironment has the proxy only where the API server calls out: to an
+// OIDC issuer. Kubelets must never be called through it.
+func (p *planner) apiServerEnvironment() map[string]string {
+	if p.spec.Kubernetes.APIServer.OIDC == nil || !p.spec.Proxy.Set() {
+		return nil
+	}
+	var subnets []string
+	for _, n := range p.Nodes {
+		if link, seen := n.Link.Peek(); seen && n.Host != nil {
+			subnets = append(subnets, link.State.System.Interfaces[link.Machine.Addresses[0]].Subnet.String())
+		}
+	}
+	slices.Sort(subnets)
+	return p.proxyEnvironment(slices.Compact(subnets)...)
+}
+
 // preflightPart runs kubeadm's own checks, before anything of the cluster is on the node.
 func (p *planner) preflightPart(n *Node, after ...engine.Need) part {
 	phase := "preflight"
@@ -163,7 +201,7 @@ func (p *planner) preflightPart(n *Node, after ...engine.Need) part {
 	}
 	return part{name: partPreflight, after: append(after, p.API), script: func(_ context.Context, l *Link) (*host.Script, error) {
 		for _, address := range l.Machine.Addresses {
-			if l.State.System.Interfaces[address] == "" {
+			if l.State.System.Interfaces[address].Name == "" {
 				return nil, fmt.Errorf("the machine has not taken its address %s; check that its image configures that family", address)
 			}
 		}

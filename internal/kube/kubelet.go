@@ -103,6 +103,12 @@ func (p *planner) serviceAddress(index int) netip.Addr {
 	return address
 }
 
+// hasCloudProvider is false for hosts beside servers, which OpenStack's controller does not know.
+func (p *planner) hasCloudProvider(n *Node) bool {
+	provider := p.spec.CloudProvider
+	return provider == api.ProviderExternal || provider == api.ProviderOpenStack && (n.Host == nil || p.spec.OnHosts())
+}
+
 // kubeletFlags hold what is one node's own, because `kubeadm upgrade` replaces
 // the configuration file with the cluster's and leaves the flags alone.
 func (p *planner) kubeletFlags(n *Node, l *Link) string {
@@ -110,7 +116,7 @@ func (p *planner) kubeletFlags(n *Node, l *Link) string {
 	if l.Machine.ProviderID != "" {
 		flags["provider-id"] = l.Machine.ProviderID
 	}
-	if p.spec.CloudProvider == api.ProviderExternal {
+	if p.hasCloudProvider(n) {
 		flags["cloud-provider"] = "external"
 	}
 	var taints []string

@@ -9,6 +9,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
+	"kubestead/api"
 	"kubestead/internal/engine"
 	"kubestead/internal/host"
 	"kubestead/internal/kubeclient"
@@ -16,6 +17,7 @@ import (
 
 const (
 	controlPlaneRole = "node-role.kubernetes.io/control-plane"
+	machineLabel     = "kubestead/machine"
 	// marksAnnotation remembers which labels and taints are ours, so that one
 	// taken out of the file is removed and nobody else's is.
 	marksAnnotation     = "kubestead/marks"
@@ -27,10 +29,23 @@ const (
 type marks struct {
 	Labels map[string]string `json:"labels,omitempty"`
 	Taints []corev1.Taint    `json:"taints,omitempty"`
+	// Host is how to reach one, once it has been taken out of the file.
+	Host *api.Host `json:"host,omitempty"`
 }
 
+func marksOn(node *corev1.Node) (m marks) {
+	_ = json.Unmarshal([]byte(node.Annotations[marksAnnotation]), &m) // a new Node has none
+	return m
+}
+
+// HostOf returns the file's entry for a Node that is a host, as it last was. It is nil for any other.
+func HostOf(node *corev1.Node) *api.Host { return marksOn(node).Host }
+
 func (p *planner) marksOf(n *Node) marks {
-	m := marks{Labels: map[string]string{}}
+	m := marks{Labels: map[string]string{machineLabel: "server"}}
+	if n.Host != nil {
+		m.Labels[machineLabel], m.Host = "host", n.Host
+	}
 	maps.Copy(m.Labels, n.Pool.Labels)
 	for _, t := range n.Pool.Taints {
 		m.Taints = append(m.Taints, corev1.Taint{Key: t.Key, Value: t.Value, Effect: corev1.TaintEffect(t.Effect)})
@@ -39,7 +54,7 @@ func (p *planner) marksOf(n *Node) marks {
 		m.Labels[controlPlaneRole] = ""
 		// With no workers, the control plane has to run pods and stand behind balancers.
 		reserved := corev1.Taint{Key: controlPlaneRole, Effect: corev1.TaintEffectNoSchedule}
-		if len(p.workers) > 0 {
+		if p.spec.Workers() > 0 {
 			m.Labels[corev1.LabelNodeExcludeBalancers] = ""
 			if !hasTaint(m.Taints, reserved) {
 				m.Taints = append(m.Taints, reserved)
@@ -58,9 +73,8 @@ type nodePatch struct {
 
 // patchFor returns what gives a Node these marks, or nil if it has them.
 func (m marks) patchFor(node *corev1.Node) *nodePatch {
-	var before marks
-	_ = json.Unmarshal([]byte(node.Annotations[marksAnnotation]), &before) // a new Node has none
-	now, _ := json.Marshal(m)                                              // plain data
+	before := marksOn(node)
+	now, _ := json.Marshal(m) // plain data
 
 	patch := &nodePatch{Metadata: metadataPatch{
 		ResourceVersion: node.ResourceVersion,

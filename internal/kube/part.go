@@ -14,6 +14,8 @@ import (
 // later releases must go on reading.
 const (
 	partKeys        = "ssh-keys"
+	partSite        = "site"
+	partCloudCA     = "cloud-ca"
 	partSystem      = "system"
 	partTools       = "tools"
 	partPackages    = "packages"

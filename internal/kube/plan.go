@@ -21,7 +21,9 @@ type Inputs struct {
 	Record  facts.Record
 	// Bundle is nil where nodes download for themselves.
 	Bundle *artifacts.Bundle
-	Nodes  []*Node
+	// CloudCA is that of the cloud's APIs, if the login names one.
+	CloudCA []byte
+	Nodes   []*Node
 	// Ingress is nil for a cluster without one.
 	API, Ingress *engine.Value[facts.Endpoint]
 
@@ -42,6 +44,8 @@ type Node struct {
 	Name   string
 	Serial int
 	Pool   api.Pool
+	// Host is the file's entry for an existing machine, and nil for a server.
+	Host *api.Host
 	// Joined says that it has been a node.
 	Joined    bool
 	Addresses *engine.Value[[]netip.Addr]
@@ -89,8 +93,11 @@ func Plan(g *engine.Graph, in Inputs) *Planned {
 	for _, n := range p.Nodes {
 		packaged[n], prepared[n] = p.planPreparation(n)
 		done = append(done, prepared[n])
-		if len(p.spec.SSH.AuthorizedKeys) > 0 {
+		if len(p.spec.SSH.AuthorizedKeys) > 0 && n.Host == nil {
 			done = append(done, p.converge(n, p.keysPart()))
+		}
+		if len(p.CloudCA) > 0 {
+			done = append(done, p.converge(n, p.cloudCAPart()))
 		}
 	}
 	vips := p.planVIPs(packaged)
@@ -134,10 +141,11 @@ func newPlanner(g *engine.Graph, in Inputs) *planner {
 // planPreparation plans all that a node needs before it learns of the cluster.
 func (p *planner) planPreparation(n *Node) (packaged, prepared engine.Need) {
 	system := p.converge(n, p.systemPart())
-	tools := p.converge(n, p.toolsPart(p.Reachable))
+	site := p.converge(n, p.sitePart())
+	tools := engine.All(site, p.converge(n, p.toolsPart(site, p.Reachable)))
 	packages := p.converge(n, p.packagesPart(n, tools, p.Reachable))
 	programs := p.converge(n, p.programsPart(n, tools, p.Reachable))
-	containerd := p.runtimes.converge(p, n, p.containerdPart(programs, system))
+	containerd := p.runtimes.converge(p, n, p.containerdPart(programs, system, site))
 	images := p.converge(n, p.imagesPart(n, containerd, p.Reachable))
 	preflight := p.converge(n, p.preflightPart(n, system, packages, programs, containerd))
 	return packages, engine.All(system, tools, packages, programs, containerd, images, preflight)
@@ -147,7 +155,7 @@ func (p *planner) planPreparation(n *Node) (packaged, prepared engine.Need) {
 // it starts on the leader's address, and moves when the endpoint answers. A VIP
 // is the nodes' own, and is there as soon as they are.
 func (p *planner) planWorker(n *Node, prepared, served, answers engine.Need) (kubelet, switched engine.Need) {
-	if p.spec.API.LoadBalancer == api.BalancerVIP {
+	if balancer := p.spec.API.LoadBalancer; balancer != api.BalancerOctavia && balancer != api.BalancerExternal {
 		kubelet = p.kubelets.converge(p, n, p.kubeletPart(n, func(*Link) string { return p.API.Get().ForNodes() }, prepared, answers))
 		return kubelet, kubelet
 	}

@@ -15,6 +15,16 @@ import (
 	"kubestead/internal/host"
 )
 
+// programVersions ask each program that is in place for its version.
+var programVersions = host.Questions{
+	artifacts.Kubeadm:    `kubeadm version -o short`,
+	artifacts.Kubelet:    `kubelet --version`,
+	artifacts.Kubectl:    `kubectl version --client`,
+	artifacts.Containerd: `command -v ctr containerd-shim-runc-v2 >/dev/null && containerd --version`,
+	artifacts.Runc:       `runc --version`,
+	artifacts.CNIPlugins: `(cd /opt/cni/bin && ls bridge host-local loopback portmap >/dev/null && echo present)`,
+}
+
 // installers put the download in $file in its place.
 var installers = map[string]string{
 	artifacts.Kubeadm:    `place "$file" /usr/local/bin/kubeadm`,
@@ -31,7 +41,7 @@ file="$work/download"
 rm -rf "$work"; mkdir -p "$work/x"
 trap 'rm -rf "$work"' EXIT
 unpack() { tar -xzf "$file" -C "$work/x" --no-same-owner; }
-place() { chmod 755 "$1"; sync "$1"; mkdir -p "${2%/*}"; mv -f "$1" "$2"; relabel "$2"; }`
+place() { own "$2"; chmod 755 "$1"; sync "$1"; mkdir -p "${2%/*}"; mv -f "$1" "$2"; relabel "$2"; }`
 
 // fetch leaves retrying to the engine, for the failures that may pass: those of
 // the network (6, 7, 18, 28, 35, 52, 55, 56, 92) and a server's 5xx or 429.
@@ -44,10 +54,14 @@ const fetch = `fetch() {
 
 // programsPart installs whichever of the programs the image lacks.
 func (p *planner) programsPart(n *Node, after ...engine.Need) part {
-	return part{name: partPrograms, after: after, script: func(ctx context.Context, l *Link) (*host.Script, error) {
+	return part{name: partPrograms, settings: settings(p.components.Kubernetes), after: after, script: func(ctx context.Context, l *Link) (*host.Script, error) {
+		found, err := l.Host.Ask(ctx, programVersions)
+		if err != nil {
+			return nil, err
+		}
 		group, ctx := errgroup.WithContext(ctx)
 		for _, f := range artifacts.Files(p.components, l.State.System.Arch, p.spec.Artifacts.BaseURL) {
-			if inPlace(f, l.State.programs[f.Name]) || f.Name == artifacts.Kubectl && !n.controlPlane() {
+			if inPlace(f, found[f.Name]) || f.Name == artifacts.Kubectl && !n.controlPlane() {
 				continue
 			}
 			// Each retries alone, so that one failure does not repeat the others' downloads.
@@ -108,7 +122,7 @@ func (p *planner) install(ctx context.Context, l *Link, f artifacts.File) error 
 // computer may reach neither.
 func download(ctx context.Context, h *host.Host, f artifacts.File) error {
 	start := func(url string) *host.Script {
-		return new(host.Script).Set("name", f.Name).Set("url", url).Shell(workspace).Shell(fetch).Shell(`fetch "$url" "$file"`)
+		return new(host.Script).Set("name", f.Name).Set("url", url).Shell(workspace).Shell(withProxy).Shell(fetch).Shell(`fetch "$url" "$file"`)
 	}
 	list, err := h.Run(ctx, start(f.ChecksumURL).Shell(`cat "$file"`))
 	if err != nil {

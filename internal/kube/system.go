@@ -15,7 +15,11 @@ import (
 // authorizedKeysPath is shell code for the login user's file, in a script run through sudo.
 const authorizedKeysPath = `$(getent passwd "${SUDO_USER:-root}" | cut -d: -f6)/.ssh/authorized_keys`
 
-const toleratedSkew = time.Minute
+const (
+	toleratedSkew = time.Minute
+	// hostsMark ends our line in /etc/hosts.
+	hostsMark = "# kubestead"
+)
 
 // systemPart prepares the kernel and the host name, now and for every boot.
 func (p *planner) systemPart() part {
@@ -51,7 +55,7 @@ func (p *planner) systemScript(l *Link) *host.Script {
 	s.Set("address", l.Machine.Addresses[0].String())
 	return s.Shell(`name=$(uname -n)
 awk -v name="$name" '!/^#/ { for (i = 2; i <= NF; i++) if ($i == name) found = 1 } END { exit !found }' /etc/hosts ||
-	printf '\n%s %s\n' "$address" "$name" >>/etc/hosts`)
+	{ [ -z "$(tail -c 1 /etc/hosts)" ] || echo; echo "$address $name ` + hostsMark + `"; } >>/etc/hosts`)
 }
 
 // toolsPart installs what downloading needs. Nearly every image has it, so the
@@ -81,7 +85,7 @@ func commandsPart(name string, needed []string, after ...engine.Need) part {
 		if err != nil {
 			return nil, err
 		}
-		if _, err := l.Host.Run(ctx, install); err != nil {
+		if _, err := l.Host.Run(ctx, new(host.Script).Shell(withProxy).Shell(install.String())); err != nil {
 			remedy := "Give the nodes a package mirror, or use an image that has " + names
 			if slices.Contains(missing, "keepalived") {
 				remedy += ". keepalived is needed only for api.loadBalancer: vip"

@@ -17,10 +17,11 @@ import (
 )
 
 const (
-	nodeReadyTime = 5 * time.Minute
-	probeTime     = 5 * time.Minute
-	probeName     = "kubestead-probe"
-	probePath     = systemPath + "/pods/" + probeName
+	nodeReadyTime      = 5 * time.Minute
+	probeTime          = 5 * time.Minute
+	uninitializedTaint = "node.cloudprovider.kubernetes.io/uninitialized"
+	probeName          = "kubestead-probe"
+	probePath          = systemPath + "/pods/" + probeName
 )
 
 // probeScript succeeds once a name resolves through cluster DNS and the Service
@@ -94,6 +95,9 @@ func (p *planner) awaitNodes(ctx context.Context, c *kubeclient.Client) error {
 		for _, n := range p.Nodes {
 			if why := NotReady(nodes[n.Name]); why != "" && (nodes[n.Name] == nil || p.spec.Network.Plugin != api.PluginNone) {
 				return engine.NotYet("%s is not Ready: %s", n.Name, why)
+			}
+			if p.awaited() == "" && hasTaint(nodes[n.Name].Spec.Taints, corev1.Taint{Key: uninitializedTaint, Effect: corev1.TaintEffectNoSchedule}) {
+				return engine.NotYet("%s waits for the cloud controller", n.Name)
 			}
 		}
 		return nil

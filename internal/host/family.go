@@ -2,16 +2,22 @@ package host
 
 import "fmt"
 
-// PackageManager installs a distribution's packages.
-type PackageManager struct {
+// Family is what sets one kind of distribution apart from another.
+type Family struct {
+	// anchor is our file among the CAs, and retrust is shell code that reads those again.
+	anchor, retrust string
+	// remove is a command that removes a package, unless another needs it.
+	remove string
 	// install is shell code that installs $packages, waiting for other users of the database.
 	install string
 	// providers names the package of each command that is not in one of its own name.
 	providers map[string]string
 }
 
-// apt has no wait for the lock on its lists, which a first boot's own update often holds.
-var apt = PackageManager{
+var debian = Family{
+	anchor: "/usr/local/share/ca-certificates/kubestead.crt", retrust: "update-ca-certificates >/dev/null",
+	remove: "dpkg --purge",
+	// apt has no wait for the lock on its lists, which a first boot's own update often holds.
 	install: `export DEBIAN_FRONTEND=noninteractive NEEDRESTART_SUSPEND=1
 waited=0
 until said=$(apt-get -qq update 2>&1); do
@@ -23,19 +29,21 @@ printf '%s\n' "$said" >&2
 apt-get -qq -y -o DPkg::Lock::Timeout=600 -o Dpkg::Options::=--force-confold --no-install-recommends install $packages >&2`,
 }
 
-var dnf = PackageManager{
+var redHat = Family{
+	anchor: "/etc/pki/ca-trust/source/anchors/kubestead.crt", retrust: "update-ca-trust extract",
+	remove:    "rpm -e",
 	install:   `dnf -q -y --setopt=install_weak_deps=False install $packages >&2`,
 	providers: map[string]string{"iptables": "iptables-nft"},
 }
 
 // InstallCommands is a script that installs the packages which provide commands.
 func (s System) InstallCommands(commands []string) (*Script, error) {
-	if s.Packages == nil {
+	if s.Family == nil {
 		return nil, fmt.Errorf("%s lacks %v, and its package manager is not known: use an image that has them", s.Name, commands)
 	}
 	packages := ""
 	for _, command := range commands {
-		name, renamed := s.Packages.providers[command]
+		name, renamed := s.Family.providers[command]
 		if !renamed {
 			name = command
 		}
@@ -45,5 +53,6 @@ func (s System) InstallCommands(commands []string) (*Script, error) {
 	// sshd answers before cloud-init has written the package sources.
 	script.Shell(`waited=0
 while [ -d /run/cloud-init ] && [ ! -e /run/cloud-init/result.json ] && [ ! -e /run/cloud-init/disabled ] && [ "$((waited += 1))" -lt 3000 ]; do sleep 0.1; done`)
-	return script.Shell(s.Packages.install), nil
+	script.Shell(`[ ! -d ` + ledgerDir + ` ] || echo "$packages" >>` + ledgerDir + `/packages`)
+	return script.Shell(s.Family.install), nil
 }
