@@ -9,10 +9,11 @@ import (
 )
 
 type cinder struct {
-	cloud   *Cloud
-	quota   quota
-	types   []named
-	volumes table[*volume]
+	cloud     *Cloud
+	quota     quota
+	types     []named
+	volumes   table[*volume]
+	snapshots table[*snapshot]
 	// gigabytes are in use, by project.
 	gigabytes map[string]int
 }
@@ -29,6 +30,8 @@ type volume struct {
 	Metadata      map[string]string `json:"metadata"`
 	ImageMetadata map[string]string `json:"volume_image_metadata,omitempty"`
 	Attachments   array[attachment] `json:"attachments"`
+	SnapshotID    nullable          `json:"snapshot_id"`
+	SourceID      nullable          `json:"source_volid"`
 	Encrypted     bool              `json:"encrypted"`
 	Multiattach   bool              `json:"multiattach"`
 	ProjectID     string            `json:"os-vol-tenant-attr:tenant_id"`
@@ -97,6 +100,8 @@ func (c *cinder) service() *service {
 	handle("GET", "/volumes/{id}", c.onVolume(func(_ *request, v *volume) (reply, error) { return ok(object{"volume": v}) }))
 	handle("PUT", "/volumes/{id}", c.onVolume(c.updateVolume))
 	handle("DELETE", "/volumes/{id}", c.onVolume(c.deleteVolume))
+	handle("POST", "/volumes/{id}/action", c.onVolume(c.extendVolume))
+	c.mountSnapshots(handle)
 	return s
 }
 
@@ -119,7 +124,7 @@ func (c *cinder) showType(r *request) (reply, error) {
 }
 
 func (c *cinder) usage(project string) map[string]int {
-	return map[string]int{"volumes": c.volumes.count(project), "gigabytes": c.gigabytes[project]}
+	return map[string]int{"volumes": c.volumes.count(project), "gigabytes": c.gigabytes[project], "snapshots": c.snapshots.count(project)}
 }
 
 func (c *cinder) showLimits(r *request) (reply, error) {
@@ -127,7 +132,7 @@ func (c *cinder) showLimits(r *request) (reply, error) {
 	return ok(object{"limits": object{"rate": []object{}, "absolute": map[string]int{
 		"maxTotalVolumes": limit["volumes"], "totalVolumesUsed": used["volumes"],
 		"maxTotalVolumeGigabytes": limit["gigabytes"], "totalGigabytesUsed": used["gigabytes"],
-		"maxTotalSnapshots": limit["snapshots"], "totalSnapshotsUsed": 0,
+		"maxTotalSnapshots": limit["snapshots"], "totalSnapshotsUsed": used["snapshots"],
 	}}})
 }
 
@@ -266,7 +271,7 @@ func (c *cinder) updateVolume(r *request, v *volume) (reply, error) {
 }
 
 func (c *cinder) deleteVolume(_ *request, v *volume) (reply, error) {
-	if v.Status != "available" {
+	if v.Status != "available" || c.hasSnapshots(v) {
 		return reply{}, badRequest("Invalid volume: Volume status must be available or error or error_restoring or error_extending or error_managing " +
 			"and must not be migrating, attached, belong to a group, have snapshots, awaiting a transfer, or be disassociated from snapshots after volume transfer.")
 	}

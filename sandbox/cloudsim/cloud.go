@@ -69,6 +69,7 @@ func New(opts Options) *Cloud {
 //   - sandbox-admin: an administrator, who sees all projects. Calls with its tokens are the operator's: they
 //     meet no latency and no hook, and are not in Calls
 //   - sandbox-other: a member of a second project; the user's domain is "people" and the project's is "tenants"
+//   - sandbox-colleague: a second member of the first project
 func (c *Cloud) CloudsYAML(baseURL string) []byte {
 	out := []byte("clouds:\n")
 	for _, u := range c.keystone.users {

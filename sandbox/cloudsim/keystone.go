@@ -9,7 +9,7 @@ import (
 
 type keystone struct {
 	cloud *Cloud
-	// users never changes, and each has a project of its own.
+	// users never changes.
 	users       []*user
 	tokens      map[string]*token
 	credentials table[*applicationCredential]
@@ -47,8 +47,10 @@ func newKeystone(c *Cloud) *keystone {
 	}
 	admin := account("sandbox-admin", standard, standard)
 	admin.admin, admin.roles = true, append([]named{name("admin")}, member...)
+	owner, colleague := account("sandbox", standard, standard), account("sandbox-colleague", standard, standard)
+	colleague.project = owner.project
 	return &keystone{cloud: c, tokens: map[string]*token{}, users: []*user{
-		account("sandbox", standard, standard), admin, account("sandbox-other", name("people"), name("tenants")),
+		owner, admin, account("sandbox-other", name("people"), name("tenants")), colleague,
 	}}
 }
 

@@ -37,7 +37,9 @@ func newNeutron(c *Cloud) *neutron {
 	n.seedNetwork(&network{Name: "public", External: true, IsDefault: true}, "203.0.113.0/24", "2001:db8:ffff::/64")
 	n.seedNetwork(&network{Name: "provider", Shared: true}, "198.51.100.0/24")
 	for _, u := range c.keystone.users {
-		n.seedDefaultGroup(u.project.ID)
+		if n.defaultGroups[u.project.ID] == nil {
+			n.seedDefaultGroup(u.project.ID)
+		}
 	}
 	return n
 }

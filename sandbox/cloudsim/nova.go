@@ -85,6 +85,7 @@ func (n *nova) service() *service {
 	onServer("GET", "/os-instance-actions", listActions)
 	n.mountMetadata(onServer)
 	n.mountTags(onServer)
+	n.mountAttachments(onServer)
 	return s
 }
 

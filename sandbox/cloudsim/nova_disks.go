@@ -23,6 +23,8 @@ type blockDevice struct {
 type attachedVolume struct {
 	ID                  string `json:"id"`
 	DeleteOnTermination bool   `json:"delete_on_termination"`
+
+	device string
 }
 
 func (n *nova) resolveDisks(r *request, s *server, in *serverRequest) error {
@@ -106,20 +108,28 @@ func (n *nova) attachDisks(s *server) error {
 		} else if !found || v.Status != "reserved" {
 			return fmt.Errorf("volume %s is not available", d.UUID)
 		}
-		v.attach(s.id, fmt.Sprintf("/dev/vd%c", 'a'+i), n.cloud.clock.stamp(bareMicros))
+		v.attach(s.id, s.deviceOf(i), n.cloud.clock.stamp(bareMicros))
 		if d.Source != "volume" {
-			s.volumes = append(s.volumes, attachedVolume{v.ID, d.DeleteOnTermination})
+			s.volumes = append(s.volumes, attachedVolume{v.ID, d.DeleteOnTermination, s.deviceOf(i)})
 		}
 	}
 	return nil
 }
 
+// deviceOf names one of the disks that a server was created with. An image's comes first.
+func (s *server) deviceOf(i int) string {
+	if s.imageID != "" {
+		i++
+	}
+	return deviceName(i)
+}
+
 // reserveDisks takes the existing volumes as soon as the server is accepted.
 func (n *nova) reserveDisks(s *server) {
-	for _, d := range s.devices {
+	for i, d := range s.devices {
 		if v, found := n.cloud.cinder.volumes.get(d.UUID); found {
 			v.Status = "reserved"
-			s.volumes = append(s.volumes, attachedVolume{v.ID, d.DeleteOnTermination})
+			s.volumes = append(s.volumes, attachedVolume{v.ID, d.DeleteOnTermination, s.deviceOf(i)})
 		}
 	}
 }
@@ -128,7 +138,7 @@ func (n *nova) releaseDisks(s *server) {
 	for _, held := range s.volumes {
 		if v, found := n.cloud.cinder.volumes.get(held.ID); found {
 			v.Status, v.Attachments = "available", nil
-			if held.DeleteOnTermination {
+			if held.DeleteOnTermination && !n.cloud.cinder.hasSnapshots(v) {
 				n.cloud.cinder.startDeleting(v)
 			}
 		}

@@ -21,13 +21,13 @@ type host struct {
 	servers    int
 }
 
-// pickHost returns nil when no host of the zone ("" for any) meets the group's policy. The group may be nil.
-func (n *nova) pickHost(zone string, g *serverGroup) *host {
+// pickHost returns nil when no host of the zone ("" for any) meets the group's policy. The group and avoid may be nil.
+func (n *nova) pickHost(zone string, g *serverGroup, avoid *host) *host {
 	if g == nil {
 		g = &serverGroup{}
 	}
 	candidates := slices.DeleteFunc(slices.Clone(n.hosts), func(h *host) bool {
-		return zone != "" && h.zone != zone ||
+		return h == avoid || zone != "" && h.zone != zone ||
 			g.policy == "anti-affinity" && g.placed[h] > 0 ||
 			g.policy == "affinity" && len(g.placed) > 0 && g.placed[h] == 0
 	})

@@ -35,6 +35,8 @@ type server struct {
 
 	// state and task are Nova's vm_state and task_state.
 	state, task string
+	// stateBeforeMove returns when a cold migration is confirmed.
+	stateBeforeMove string
 	// transitions counts those begun, so that a later one cancels the rest of an earlier one.
 	transitions                int
 	fault                      *serverFault
@@ -118,7 +120,7 @@ func (n *nova) addServer(s *server) {
 }
 
 func (n *nova) place(s *server) {
-	h := n.pickHost(s.zone, s.group)
+	h := n.pickHost(s.zone, s.group, nil)
 	if message, doomed := n.buildFaults[s.name]; doomed || h == nil {
 		delete(n.buildFaults, s.name)
 		n.failServer(s, cmp.Or(message, "No valid host was found. There are not enough hosts available."))
@@ -235,11 +237,8 @@ func (s *server) allow(action string, states ...string) error {
 
 // power starts an action that needs an idle server, and that ends in the given state.
 func (n *nova) power(s *server, action, task, result string, from ...string) error {
-	if err := s.allow(action, from...); err != nil {
+	if err := cmp.Or(s.allow(action, from...), s.idle(action)); err != nil {
 		return err
-	}
-	if s.task != "" {
-		return conflict("Cannot '%s' instance %s while it is in task_state %s", action, s.id, s.task)
 	}
 	if s.launched == "" {
 		return conflict("Instance %s is not ready", s.id)
@@ -255,7 +254,13 @@ func (n *nova) act(r *request, s *server) (reply, error) {
 		Start       json.RawMessage `json:"os-start"`
 		ForceDelete json.RawMessage `json:"forceDelete"`
 		Console     json.RawMessage `json:"os-getConsoleOutput"`
-		Reboot      struct {
+		Migrate     json.RawMessage `json:"migrate"`
+		Confirm     json.RawMessage `json:"confirmResize"`
+		MigrateLive *struct {
+			Host  optional[*struct{}] `json:"host"` // Only null is simulated.
+			Block json.RawMessage     `json:"block_migration"`
+		} `json:"os-migrateLive"`
+		Reboot struct {
 			Type string `json:"type"`
 		} `json:"reboot"`
 	}
@@ -270,6 +275,12 @@ func (n *nova) act(r *request, s *server) (reply, error) {
 		err = n.power(s, "reboot", "rebooting", "active", "active")
 	case in.Reboot.Type == "HARD":
 		err = n.power(s, "reboot", "rebooting_hard", "active", "active", "stopped", "error")
+	case in.MigrateLive != nil && in.MigrateLive.Host.given && in.MigrateLive.Block != nil:
+		err = n.migrateLive(r, s)
+	case in.Migrate != nil:
+		err = n.migrateCold(r, s)
+	case in.Confirm != nil:
+		return n.confirmMove(s)
 	case in.ForceDelete != nil:
 		n.startDeleting(s)
 	case in.Console != nil && s.host == nil:

@@ -97,7 +97,7 @@ func serverFilter(r *request) (func(*server) bool, error) {
 
 var serverStatuses = map[string]string{
 	"building": "BUILD", "active": "ACTIVE", "stopped": "SHUTOFF", "error": "ERROR", "soft-delete": "SOFT_DELETED", "deleted": "DELETED",
-	"rebooting": "REBOOT", "rebooting_hard": "HARD_REBOOT",
+	"rebooting": "REBOOT", "rebooting_hard": "HARD_REBOOT", "migrating": "MIGRATING", "resize_migrating": "RESIZE", "resized": "VERIFY_RESIZE",
 }
 
 func (s *server) status() string { return cmp.Or(serverStatuses[s.task], serverStatuses[s.state]) }

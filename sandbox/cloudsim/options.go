@@ -20,6 +20,8 @@ type Options struct {
 	TokenLifetime time.Duration
 	// SoftDelete keeps a deleted server, with its ports and quota, until it is force-deleted.
 	SoftDelete bool
+	// MembersMigrate relaxes Nova's default policy.
+	MembersMigrate Migration
 	// Now replaces the wall clock, so that a test decides when transitions end and tokens expire.
 	Now func() time.Time
 }
@@ -38,11 +40,11 @@ type Latency struct {
 
 	// ServerPlace runs from a server's creation until it has a host, and ServerBoot from then until ACTIVE.
 	ServerPlace, ServerBoot time.Duration
-	// ServerPower is a stop, start or reboot.
+	// ServerPower is a stop, start, reboot or migration.
 	ServerPower time.Duration
 	// ServerDelete is how long a deleted server lingers.
 	ServerDelete time.Duration
-	// Volume is how long a volume is creating or deleting.
+	// Volume is how long a volume is creating, attaching, detaching or deleting.
 	Volume time.Duration
 	// Amphora is how long a new amphora balancer is PENDING_CREATE.
 	Amphora time.Duration

@@ -3,6 +3,7 @@ package contract
 import (
 	"fmt"
 	"net/url"
+	"strings"
 	"testing"
 )
 
@@ -15,7 +16,8 @@ func TestVolumes(t *testing.T) {
 		name, zone, kind.text("id"))
 	volume.has("status", "creating")
 	volume.reaches("status", "available").
-		has("volume_type", kind.text("name"), "availability_zone", zone, "bootable", "false", "attachments", "[]").
+		has("volume_type", kind.text("name"), "availability_zone", zone, "bootable", "false", "attachments", "[]",
+			"snapshot_id", "null", "source_volid", "null", "os-vol-tenant-attr:tenant_id", c.project).
 		hasTime("created_at", "2006-01-02T15:04:05.000000")
 	cinder.get("/volumes/detail?name="+name).is(200).holds("volumes", "id", volume.id)
 	cinder.get("/volumes/detail?metadata="+url.QueryEscape("{'mark':'"+name+"'}")).is(200).holds("volumes", "id", volume.id)
@@ -57,4 +59,7 @@ func TestRootVolumeMadeBeforehand(t *testing.T) {
 	c.nova("2.67").refuses(400, "/servers", "server", "%s", fields)
 	server.remove()
 	volume.reaches("status", "available").has("attachments", "[]")
+
+	c.nova("2.67").create("/servers", "server", "%s", strings.Replace(fields, `"boot_index"`, `"delete_on_termination": true, "boot_index"`, 1)).
+		reaches("status", "ACTIVE", "ERROR").has("status", "ACTIVE", "os-extended-volumes:volumes_attached.0.delete_on_termination", "true")
 }

@@ -72,6 +72,9 @@ func TestPortSecurity(t *testing.T) {
 	port := c.port(network, "")
 	port.has("port_security_enabled", "true", "security_groups", `["`+standard.text("id")+`"]`, "allowed_address_pairs", "[]")
 	c.port(network, `, "security_groups": []`).has("security_groups", "[]")
+	if same := port.update(`"name": %q`, port.text("name")).is(200); same.number("port.revision_number") <= port.number("revision_number") {
+		t.Error("an update that changes nothing is not a revision")
+	}
 	port.update(`"security_groups": [%q]`, noSuchID).is(404)
 	port.update(`"security_groups": [%q]`, group.id).is(200)
 	neutron.get("/ports?security_groups="+group.id).is(200).holds("ports", "id", port.id)

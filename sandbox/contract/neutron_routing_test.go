@@ -49,7 +49,8 @@ func TestFloatingIPs(t *testing.T) {
 	router.update(`"external_gateway_info": {}`).is(409)
 
 	floating.update(`"port_id": null`).is(200).has("floatingip.port_id", "null")
-	floating.update(`"port_id": %q`, first.id).is(200)
+	floating.update(`"port_id": %q, "fixed_ip_address": %q`, first.id, second.text("fixed_ips.0.ip_address")).is(400)
+	floating.update(`"port_id": %q, "fixed_ip_address": %q`, first.id, first.text("fixed_ips.0.ip_address")).is(200)
 	floating.update(`"port_id": %q`, second.id).is(200).has("floatingip.port_id", second.id)
 	second.delete().is(204)
 	floating.read().has("port_id", "null")

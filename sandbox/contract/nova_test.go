@@ -44,6 +44,9 @@ func TestServerGroupPolicies(t *testing.T) {
 	if !slices.Contains(c.nova("2.64").get(path).is(200).column("server_groups", "id"), group.id) {
 		t.Error("the group is not listed")
 	}
+	// Paging is by offset, with no link to say that there is more.
+	c.nova("2.64").get(path+"?limit=1").is(200).has("server_groups.1", absent, "server_groups_links", absent)
+	c.nova("2.64").get(path+"?offset=100000").is(200).has("server_groups", "[]")
 }
 
 func TestServerRequestsAreChecked(t *testing.T) {

@@ -38,6 +38,7 @@ func TestPopulatedAmphoraOnAGivenPort(t *testing.T) {
 	active := settle(balancer)
 	active.hasTime("created_at", "2006-01-02T15:04:05")
 	octavia.get(balancersPath+"?tags="+name).is(200).holds("loadbalancers", "id", balancer.id)
+	octavia.get(balancersPath+"?limit=1&project_id="+c.project+"&name="+name).is(200).has("loadbalancers.0.description", "mark", "loadbalancers_links.0.rel", "next")
 	octavia.get(balancersPath + "?nonsense=1").is(400)
 	listener, pool := active.text("listeners.0.id"), active.text("pools.0.id")
 	octavia.get("/listeners?loadbalancer_id="+balancer.id).is(200).at("listeners.0").has("id", listener, "default_pool_id", pool,
