@@ -72,8 +72,7 @@ func (p *planner) planBalancer(e *endpoint, vip *port) engine.Need {
 		}),
 	})
 	return p.g.Do(waitTo(vip.name, "start load balancer", balancer), func(ctx context.Context) error {
-		_, err := p.awaitBalancer(ctx, balancer.Get().ID)
-		return err
+		return p.converge(ctx, balancer.Get().ID, listeners.Get())
 	})
 }
 
@@ -139,7 +138,6 @@ func (p *planner) awaitBalancer(ctx context.Context, id string) (balancer rest.B
 	return balancer, err
 }
 
-// repairBalancer makes one repair at a time, since Octavia takes no change while it works on another.
 func (p *planner) repairBalancer(name string, old rest.Balancer, wanted *engine.Value[[]rest.Listener]) engine.Need {
 	todo := []string{"follow the nodes' new addresses"}
 	if listeners, ok := wanted.Peek(); ok {
@@ -152,113 +150,27 @@ func (p *planner) repairBalancer(name string, old rest.Balancer, wanted *engine.
 	case old.Status == statusActive:
 		return engine.All()
 	}
-	return p.g.Do(step, func(ctx context.Context) error {
-		for last := ""; ; {
-			balancer, err := p.awaitBalancer(ctx, old.ID)
-			if err != nil {
-				return err
-			}
-			forwarding, err := p.readForwarding(ctx, []rest.Balancer{balancer})
-			repairs := p.repairs(old.ID, forwarding[old.ID], wanted.Get())
-			switch {
-			case err != nil || len(repairs) == 0:
-				return err
-			case repairs[0].what == last:
-				return fmt.Errorf("the load balancer accepted a change and does not show it: %s", last)
-			}
-			last = repairs[0].what
-			if err := repairs[0].call(ctx); err != nil {
-				return err
-			}
-		}
-	})
+	return p.g.Do(step, func(ctx context.Context) error { return p.converge(ctx, old.ID, wanted.Get()) })
 }
 
-// repair is one call that brings a balancer nearer to what is wanted.
-type repair struct {
-	what string
-	call func(context.Context) error
-}
-
-// repairs lists those that can be made now. Making one can lead to others: a new listener lacks its pool.
-func (c *Cloud) repairs(balancerID string, have, wanted []rest.Listener) []repair {
-	var all []repair
-	for _, want := range wanted {
-		add := func(what string, call func(context.Context) error) {
-			all = append(all, repair{fmt.Sprintf("%s of port %d", what, want.Port), call})
+// converge makes one repair at a time, since Octavia takes no change while it works on another.
+func (p *planner) converge(ctx context.Context, id string, wanted []rest.Listener) error {
+	for last := ""; ; {
+		balancer, err := p.awaitBalancer(ctx, id)
+		if err != nil {
+			return err
 		}
-		pool, monitor, members := *want.Pool, *want.Pool.Monitor, want.Pool.Members
-		old, ok := first(have, func(l rest.Listener) bool { return l.Port == want.Port })
-		if !ok {
-			want.BalancerID, want.Pool = balancerID, nil
-			add("add the listener", creating(c.api.Listeners, want))
-			continue
+		forwarding, err := p.readForwarding(ctx, []rest.Balancer{balancer})
+		repairs := p.repairs(id, forwarding[id], wanted)
+		switch {
+		case err != nil || len(repairs) == 0:
+			return err
+		case repairs[0].what == last:
+			return fmt.Errorf("the load balancer accepted a change and does not show it: %s", last)
 		}
-		if !sameSet(old.Allowed, want.Allowed) {
-			add("set the allowed ranges", updating(c.api.Listeners, old.ID, rest.Fields{"allowed_cidrs": append([]netip.Prefix{}, want.Allowed...)}))
-		}
-		if min(old.ClientTimeout, old.MemberTimeout) < want.ClientTimeout {
-			add("lengthen the timeouts", updating(c.api.Listeners, old.ID, rest.Fields{"timeout_client_data": want.ClientTimeout, "timeout_member_data": want.MemberTimeout}))
-		}
-		if old.Pool == nil {
-			pool.ListenerID, pool.Members, pool.Monitor = old.ID, nil, nil
-			add("add the pool", creating(c.api.Pools, pool))
-			continue
-		}
-		if old.Pool.MonitorID == "" {
-			monitor.PoolID = old.Pool.ID
-			add("add the health monitor", creating(c.api.Monitors, monitor))
-		}
-		target := func(m rest.Member) netip.AddrPort { return netip.AddrPortFrom(m.Address, uint16(m.Port)) }
-		if !sameSet(each(old.Pool.Members, target), each(members, target)) {
-			add("set the members", func(ctx context.Context) error { return c.api.Members(old.Pool.ID).ReplaceAll(ctx, members) })
+		last = repairs[0].what
+		if err := repairs[0].call(ctx); err != nil {
+			return err
 		}
 	}
-	return all
-}
-
-func creating[T any](in rest.Collection[T], object T) func(context.Context) error {
-	return func(ctx context.Context) error {
-		_, err := in.Create(ctx, object)
-		return err
-	}
-}
-
-func updating[T any](in rest.Collection[T], id string, fields rest.Fields) func(context.Context) error {
-	return func(ctx context.Context) error {
-		_, err := in.Update(ctx, id, fields)
-		return err
-	}
-}
-
-// readForwarding returns the listeners of each balancer, with their pools and members, by its ID.
-func (c *Cloud) readForwarding(ctx context.Context, balancers []rest.Balancer) (map[string][]rest.Listener, error) {
-	if len(balancers) == 0 {
-		return nil, nil
-	}
-	var (
-		listeners []rest.Listener
-		pools     []rest.Pool
-	)
-	r := startReading(ctx)
-	read(r, &listeners, c.api.Listeners.List)
-	read(r, &pools, c.api.Pools.List)
-	if err := r.Wait(); err != nil {
-		return nil, err
-	}
-	forwarding := map[string][]rest.Listener{}
-	r = startReading(ctx)
-	for _, balancer := range balancers {
-		for _, l := range listeners {
-			if !slices.Contains(idsOf(balancer.Listeners), l.ID) {
-				continue
-			}
-			if pool, ok := byID(pools, l.PoolID); ok {
-				pool.Members, l.Pool = nil, &pool
-				read(r, &pool.Members, c.api.Members(pool.ID).List)
-			}
-			forwarding[balancer.ID] = append(forwarding[balancer.ID], l)
-		}
-	}
-	return forwarding, r.Wait()
 }

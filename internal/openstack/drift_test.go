@@ -188,39 +188,32 @@ func TestPoolKeepsItsImage(t *testing.T) {
 	w := simulated(t, cloudsim.Options{})
 	file := w.file()
 	w.apply(file)
-	old, other := w.offer.Images[0], w.offer.Images[1]
-	w.tamper = func(o *Observed) {
-		o.images = []rest.Image{
-			{Header: rest.Header{ID: old.ID, Name: "retired"}, Status: "active"}, {Header: rest.Header{ID: other.ID, Name: old.Name}, Status: "active"},
-		}
-	}
-	w.equal("plan after the name has moved", w.changes(file), "[]")
+	old := w.offer.Images[0]
+	w.sim.AddImage(old.Name)
+	w.equal("plan with a second image of that name", w.changes(file), "[]")
 	imageOf := func(resource string) string { return one(w, w.inventory().servers, resource).Metadata[keyImageID] }
 
 	file.Spec.Pools[0].Count = 2
 	w.apply(file)
 	w.equal("image of a new server", imageOf("node/workers/2"), old.ID)
-	file.Spec.Pools[0].Count, w.refresh = 3, true
+
+	w.sim.DeleteImages(old.Name)
+	w.equal("plan once the image is deleted", w.changes(file), "[]")
+	republished := w.sim.AddImage(old.Name)
+	file.Spec.Pools[0].Count = 3
+	w.contains(w.refusal(file), "is no longer available; with --refresh")
+	w.refresh = true
 	w.equal("plan", w.changes(file), "[create port demo-workers-3 create server demo-workers-3]")
 	w.apply(file)
-	w.equal("image with refresh", imageOf("node/workers/3"), other.ID)
-
-	w.tamper, w.refresh = func(o *Observed) { o.images = nil }, false
-	w.equal("plan once the image is deleted", w.changes(file), "[]")
-	file.Spec.Pools[0].Count = 4
-	w.contains(w.refusal(file), "is no longer available; with --refresh")
+	w.equal("image with refresh", imageOf("node/workers/3"), republished)
 }
 
 func TestBalancerInErrorIsReplacedOnItsAddress(t *testing.T) {
 	w := simulated(t, cloudsim.Options{})
 	file := w.file()
 	file.Spec.API.LoadBalancer = api.BalancerOctavia
-	before, old := w.apply(file).API.Get(), one(w, w.inventory().balancers, "api/ipv4")
-	w.tamper = func(o *Observed) {
-		if b := &o.balancers["api/ipv4"][0]; b.ID == old.ID {
-			b.Status = statusError
-		}
-	}
+	before := w.apply(file).API.Get()
+	w.sim.BreakBalancer("demo-api")
 	w.equal("plan", w.changes(file), "[replace load-balancer demo-api]")
 	w.equal("endpoint", w.apply(file).API.Get(), before)
 }

@@ -277,8 +277,13 @@ func (i *Inventory) nodeWithPort(portID string) (nodeID, bool) {
 // endpointPorts returns the VIP's port, or the port of each family's balancer.
 func (i *Inventory) endpointPorts(endpoint string) []rest.Port {
 	var ports []rest.Port
-	for _, resource := range []string{endpoint, ipv4.resource(endpoint), ipv6.resource(endpoint)} {
-		if port, ok := i.ports.get(resource); ok {
+	if port, ok := i.ports.get(endpoint); ok {
+		ports = append(ports, port)
+	}
+	for _, f := range []family{ipv4, ipv6} {
+		if port, ok := i.ports.get(f.resource(endpoint)); ok {
+			// Neutron gives every port an address on each SLAAC subnet of its network, asked for or not.
+			port.FixedIPs = filter(port.FixedIPs, func(ip rest.FixedIP) bool { return familyOf(ip.Address) == f })
 			ports = append(ports, port)
 		}
 	}

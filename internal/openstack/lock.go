@@ -30,6 +30,8 @@ type lock struct {
 	cluster, token string
 	holder         string
 	renewals       int
+	// held is the lease as this run last wrote it.
+	held lease
 	// bare says that there was no room for a lease and no group to put it on.
 	// Then no other run has a lease either, and only a destroy can get anywhere.
 	bare bool
@@ -135,39 +137,47 @@ func (l *lock) stamp(m mark) string {
 
 // write puts this run's lease on a group that is still as it was read.
 func (l *lock) write(ctx context.Context, on lease) error {
-	_, err := l.cloud.api.Groups.WithRevision(on.Revision).Update(ctx, on.ID, rest.Fields{"description": l.stamp(on.mark)})
+	group, err := l.cloud.api.Groups.WithRevision(on.Revision).Update(ctx, on.ID, rest.Fields{"description": l.stamp(on.mark)})
 	if rest.Is(err, http.StatusNotFound) {
 		return engine.Passing(err)
 	}
+	if err == nil {
+		l.held = lease{SecurityGroup: group, mark: on.mark}
+	}
 	return err
 }
-
-// twinPatience is how long the older of two new leases waits for the younger to go.
-const twinPatience = 3 * time.Second
 
 // confirm settles a race. A run holds the lock only once it has seen no lease but its own:
 // age alone cannot decide, since a rival from the same second may have begun its work.
 func (l *lock) confirm(ctx context.Context) error {
 	var found leases
-	patience := time.Now().Add(twinPatience)
+	written := time.Now()
 	err := engine.Await(ctx, engine.LeaseDuration/2, func(ctx context.Context) (err error) {
 		if found, err = l.read(ctx); err != nil || len(found.rivals) == 0 {
 			return err
 		}
 		held := engine.HeldError{Holder: found.rivals[0].holder}
-		if len(found.own) > 0 && olderFirst(found.own[0].SecurityGroup, found.rivals[0].SecurityGroup) < 0 && time.Now().Before(patience) {
-			return engine.Passing(held)
+		if len(found.own) > 0 && olderFirst(found.own[0].SecurityGroup, found.rivals[0].SecurityGroup) < 0 {
+			return engine.Passing(held) // the younger is about to yield
 		}
 		return held
 	})
-	if err == nil && len(found.own) == 0 && !l.bare {
+	switch {
+	case err != nil:
+		return errors.Join(err, l.Release(context.WithoutCancel(ctx)))
+	case len(found.own) > 0:
+		l.held, l.bare = found.own[0], false
+	case !l.bare:
 		return engine.NotYet("the new lock was taken away")
 	}
-	if err == nil {
-		return l.clear(ctx, found.expired)
+	if err := l.clear(ctx, found.expired); err != nil || l.bare || time.Since(written) < stillFresh {
+		return err
 	}
-	return errors.Join(err, l.Release(context.WithoutCancel(ctx)))
+	return l.write(ctx, l.held)
 }
+
+// stillFresh is the age up to which a lease passes for new. The engine counts from the end of Acquire.
+const stillFresh = 2 * time.Second
 
 func (l *lock) Renew(ctx context.Context) error {
 	if l.bare {
@@ -177,12 +187,17 @@ func (l *lock) Renew(ctx context.Context) error {
 		}
 		return err
 	}
+	// On a busy cloud there is little time, so the usual renewal is one call. Whoever took the
+	// lock over changed or deleted the group, but so do a lost answer and work on a borrowed group.
+	err := l.write(ctx, l.held)
+	if !rest.Is(err, http.StatusPreconditionFailed) && !rest.Is(err, http.StatusNotFound) {
+		return err
+	}
 	found, err := l.read(ctx)
 	if err != nil {
 		return err
 	}
-	// An expired lease may have been passed over by a run that has come and gone.
-	if len(found.own) == 0 || found.own[0].expired {
+	if len(found.own) == 0 {
 		return engine.ErrLockLost
 	}
 	return l.write(ctx, found.own[0])

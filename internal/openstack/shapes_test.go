@@ -1,6 +1,7 @@
 package openstack
 
 import (
+	"errors"
 	"fmt"
 	"net/netip"
 	"slices"
@@ -32,10 +33,7 @@ func TestLifecycle(t *testing.T) {
 			w.addDecoys()
 			neighbour := w.file()
 			neighbour.Metadata.Name, neighbour.Spec.Pools = w.demo+"-2", nil
-			t.Cleanup(func() {
-				w.check(w.destroy(w.demo))
-				w.check(w.destroy(neighbour.Metadata.Name))
-			})
+			t.Cleanup(func() { w.check(errors.Join(w.destroy(w.demo), w.destroy(neighbour.Metadata.Name))) })
 			_, err := w.tryApply(neighbour)
 			w.check(err)
 			before := w.contents()
@@ -122,10 +120,6 @@ func (w *world) listenersOf(inv *Inventory, resource string) []rest.Listener {
 	return must(w.readForwarding(w.Context(), []rest.Balancer{balancer}))[balancer.ID]
 }
 
-func (w *world) monitorOf(l rest.Listener) rest.Monitor {
-	return must(w.api.Monitors.Get(w.Context(), l.Pool.MonitorID))
-}
-
 func amphoraShape(w *world, spec *api.Spec) func(*Infrastructure, *Inventory) {
 	w.needProvider(providerAmphora)
 	theirs := w.addFloatingIP()
@@ -137,7 +131,8 @@ func amphoraShape(w *world, spec *api.Spec) func(*Infrastructure, *Inventory) {
 		l := w.listenersOf(inv, "api/ipv4")[0]
 		w.equal("listener", fmt.Sprint(l.Port, l.ClientTimeout, l.MemberTimeout, l.Pool.Members[0].Port), "443 3600000 3600000 6443")
 		w.equal("member", l.Pool.Members[0].Address, infra.Nodes[0].Addresses.Get()[0])
-		w.equal("monitor", w.monitorOf(l).Type+w.monitorOf(l).Path, "HTTPS/readyz")
+		w.equal("statuses", []string{l.Status, l.Pool.Status, l.Pool.Monitor.Status, l.Pool.Members[0].Status}, "[ACTIVE ACTIVE ACTIVE ACTIVE]")
+		w.equal("monitor", l.Pool.Monitor.Type+l.Pool.Monitor.Path, "HTTPS/readyz")
 		gateway := one(w, inv.routers, theRouter).Gateway.FixedIPs
 		router, _ := first(gateway, func(ip rest.FixedIP) bool { return ip.Address.Is4() })
 		want := append(prefixes("192.0.2.0/24", "10.0.0.0/16"), justAddress(router.Address), justAddress(infra.Entrance.Get().Address))
@@ -158,7 +153,7 @@ func ovnShape(w *world, spec *api.Spec) func(*Infrastructure, *Inventory) {
 	spec.API = api.API{AllowedCIDRs: prefixes("192.0.2.0/24")}
 	return func(_ *Infrastructure, inv *Inventory) {
 		l := w.listenersOf(inv, "api/ipv4")[0]
-		w.equal("listener", fmt.Sprint(l.Pool.Algorithm, l.Allowed, w.monitorOf(l).Type), "SOURCE_IP_PORT[]TCP")
+		w.equal("listener", fmt.Sprint(l.Pool.Algorithm, l.Allowed, l.Pool.Monitor.Type), "SOURCE_IP_PORT[]TCP")
 		w.contains(w.rulesOf(inv, theControlPlane), "tcp/6443 from 192.0.2.0/24", "tcp/6443 from 10.0.0.0/16")
 	}
 }

@@ -15,6 +15,7 @@ type Balancer struct {
 // Listener is a balancer's open port. Timeouts are in milliseconds.
 type Listener struct {
 	Header
+	Status        string         `json:"provisioning_status,omitempty"`
 	BalancerID    string         `json:"loadbalancer_id,omitempty"`
 	Protocol      string         `json:"protocol"`
 	Port          int            `json:"protocol_port"`
@@ -29,18 +30,20 @@ type Listener struct {
 // Pool is where a listener sends its traffic. Reading it gives only the IDs of its members.
 type Pool struct {
 	Header
+	Status     string   `json:"provisioning_status,omitempty"`
 	ListenerID string   `json:"listener_id,omitempty"`
 	Protocol   string   `json:"protocol"`
 	Algorithm  string   `json:"lb_algorithm"`
 	Members    []Member `json:"members,omitempty"`
 	MonitorID  string   `json:"healthmonitor_id,omitempty"`
-	// Monitor is for the call that creates a populated balancer.
+	// Monitor is for the call that creates a populated balancer, and is not filled by a read.
 	Monitor *Monitor `json:"healthmonitor,omitempty"`
 }
 
 // Member is one of a pool's targets.
 type Member struct {
 	Header
+	Status   string     `json:"provisioning_status,omitempty"`
 	Address  netip.Addr `json:"address"`
 	Port     int        `json:"protocol_port"`
 	SubnetID string     `json:"subnet_id,omitempty"`
@@ -49,6 +52,7 @@ type Member struct {
 // Monitor checks a pool's members. Delay and Timeout are in seconds.
 type Monitor struct {
 	Header
+	Status  string `json:"provisioning_status,omitempty"`
 	PoolID  string `json:"pool_id,omitempty"`
 	Type    string `json:"type"`
 	Path    string `json:"url_path,omitempty"`
