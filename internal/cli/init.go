@@ -121,7 +121,10 @@ func checkNewFile(path string) error {
 	return nil
 }
 
-func (a *app) canAsk() bool { return ui.IsTerminal(a.stdin) && ui.IsTerminal(a.stderr) }
+// canAsk reports whether a form can be drawn and answered.
+func (a *app) canAsk() bool {
+	return ui.IsTerminal(a.stdin) && ui.IsTerminal(a.stderr) && os.Getenv("TERM") != "dumb"
+}
 
 // readOffer logs in, asking which cloud is meant if that is open.
 func (a *app) readOffer(ctx context.Context, where *api.OpenStack) (openstack.Offer, error) {

@@ -15,15 +15,19 @@ import (
 // mostChoicesShown at once; a longer list scrolls, and / filters it.
 const mostChoicesShown = 12
 
-// ask puts the questions one at a time. Shift-Tab goes back.
+// ask puts the questions one at a time.
 func (a *app) ask(ctx context.Context, questions []scaffold.Question) error {
 	groups := make([]*huh.Group, len(questions))
 	for i, q := range questions {
 		*q.Answer = q.Suggested
 		groups[i] = huh.NewGroup(fieldFor(q)).WithHideFunc(q.Moot)
 	}
+	// Going back from a text that is not valid yet leaves Huh's form deaf to every key.
+	keys := huh.NewDefaultKeyMap()
+	keys.Input.Prev.Unbind()
 	// The terminal's own sixteen colours can be read on any background.
-	err := huh.NewForm(groups...).WithTheme(huh.ThemeFunc(huh.ThemeBase16)).WithInput(a.stdin).WithOutput(a.stderr).RunWithContext(ctx)
+	form := huh.NewForm(groups...).WithKeyMap(keys).WithTheme(huh.ThemeFunc(huh.ThemeBase16))
+	err := form.WithInput(a.stdin).WithOutput(a.stderr).RunWithContext(ctx)
 	if errors.Is(err, huh.ErrUserAborted) {
 		return engine.Refuse(errors.New("the questions were left unanswered"))
 	}
