@@ -138,6 +138,7 @@ func (s *Spec) defaultSSH() {
 }
 
 func (s *Spec) defaultMachines(m *Machines) {
+	m.MaxUnavailable = cmp.Or(m.MaxUnavailable, 1)
 	if s.ofHosts(m) {
 		for i, h := range m.Hosts {
 			m.Hosts[i].HostKey = strings.TrimSpace(h.HostKey)

@@ -46,6 +46,8 @@ type Machines struct {
 	Labels map[string]string `json:"labels,omitempty"`
 	// Taints are put on each Node before any pod can land there.
 	Taints []Taint `json:"taints,omitempty"`
+	// MaxUnavailable is how many nodes are drained at once in an upgrade or a replacement. Default: 1, which the control plane keeps.
+	MaxUnavailable int `json:"maxUnavailable,omitempty"`
 }
 
 // MarshalJSON writes a count of 0 too, since a pool of servers without one is refused.
@@ -163,6 +165,9 @@ func (s *Spec) Workers() int {
 	}
 	return n
 }
+
+// HasWorkers reports whether any node stands outside the control plane. If none does, pods run there.
+func (s *Spec) HasWorkers() bool { return s.Workers() > 0 }
 
 // NodeName names a pool's node with the given serial number.
 func (c *Cluster) NodeName(pool string, serial int) string {

@@ -39,6 +39,7 @@ func (v *validator) pools() {
 		if i > 0 {
 			v.poolName(path, p.Name, named)
 			v.between(path+".count", p.Count, 0, MaxNodes)
+			v.between(path+".maxUnavailable", p.MaxUnavailable, 1, MaxNodes)
 		}
 		if v.ofHosts(&p.Machines) {
 			v.hosts(path, &p.Machines)
@@ -65,6 +66,9 @@ func (v *validator) controlPlane() {
 		v.Add(path, "must %s odd: etcd survives no more failures with %d than with %d; use %[3]d or %d", verb, size, size-1, size+1)
 	default:
 		v.Add(path, "must %s 1, 3, 5 or 7, not %d", verb, size)
+	}
+	if cp.MaxUnavailable != 1 {
+		v.Add("controlPlane.maxUnavailable", "must be 1: control-plane nodes go one at a time, so that etcd keeps its quorum")
 	}
 	if cp.ServerGroupPolicy == Affinity && cp.Count > 1 && len(slices.Compact(slices.Clone(cp.Zones))) > 1 {
 		v.Add("controlPlane.serverGroupPolicy", "affinity puts the control plane on one host, which cannot be in several zones")

@@ -44,7 +44,7 @@ func TestDefaults(t *testing.T) {
 		if got := fmt.Sprint(s.Network.Machines, s.Network.Pods, s.Network.Services, s.API.Port, s.API.BackendPort, " ", s.SSH.Access); got != want {
 			t.Errorf("%s:\n got %s\nwant %s", spec, got, want)
 		}
-		if p := s.Pools[0]; p.Image != "debian" || p.ServerGroupPolicy != SoftAntiAffinity {
+		if p := s.Pools[0]; p.Image != "debian" || p.ServerGroupPolicy != SoftAntiAffinity || p.MaxUnavailable != 1 {
 			t.Errorf("the pool is %+v", p)
 		}
 		if c.Default(); !reflect.DeepEqual(c, cluster(t, spec)) {
@@ -90,6 +90,7 @@ func TestValid(t *testing.T) {
 		`"pools": [{"count": 4997}], "network": {"pods": ["10.128.0.0/11"]}`,
 		`"api": {"loadBalancer": "external", "addresses": ["192.0.2.1"]}, "ingress": {"controller": "none", "addresses": ["192.0.2.1"]}`,
 		`"ssh": {"jumpHost": "Gate_1"}`,
+		`"pools": [{"maxUnavailable": 2}, {"name": "metal", "hosts": [{"address": "192.0.2.1"}], "maxUnavailable": 5}]`,
 	} {
 		if problems := cluster(t, spec).Validate(); problems != nil {
 			t.Errorf("%s:\n%v", spec, problems)
@@ -99,6 +100,8 @@ func TestValid(t *testing.T) {
 
 func TestEachMistakeGivesOneProblem(t *testing.T) {
 	for _, c := range [][2]string{
+		{`"controlPlane": {"maxUnavailable": 2}`, `controlPlane.maxUnavailable: must be 1`},
+		{`"pools": [{"maxUnavailable": -1}]`, `pools[0].maxUnavailable: must be from 1`},
 		{`"kubernetes": {"version": "1.3"}`, `kubernetes.version: `},
 		{`"kubernetes": {"apiServer": {"extraSANs": ["10.0.0.256"]}}`, `kubernetes.apiServer.extraSANs[0]: "10.0.0.256" is neither`},
 		{`"kubernetes": {"apiServer": {"extraArgs": {"--v": "1"}}}`, `kubernetes.apiServer.extraArgs["--v"]: write the flag without`},

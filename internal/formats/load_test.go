@@ -173,7 +173,7 @@ spec: {controlPlane: {count: 5}}
 	d := must(t)(Load(Source{File: "a/cluster.yaml", Patch: "b/patch.yaml", Cluster: "demo"}))
 	s := d.Cluster.Spec
 	want := api.Machines{
-		Count: 5, Flavor: "m1.large", Image: "ubuntu-24.04", Zones: []string{"az2"}, ServerGroupPolicy: api.SoftAntiAffinity,
+		Count: 5, Flavor: "m1.large", Image: "ubuntu-24.04", Zones: []string{"az2"}, ServerGroupPolicy: api.SoftAntiAffinity, MaxUnavailable: 1,
 		Labels: map[string]string{"example.com/version": "1.30", "tier": "web"},
 	}
 	if len(s.Pools) != 2 || !reflect.DeepEqual(s.Pools[0].Machines, want) || s.Pools[1].Name != "big" || s.ControlPlane.Count != 3 {
