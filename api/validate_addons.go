@@ -27,13 +27,7 @@ func (v *validator) cloudController() {
 	if absent && v.ServiceLoadBalancer.Type == ServicesOctavia {
 		v.Add("serviceLoadBalancer.type", "octavia "+needsIt, v.CloudProvider)
 	}
-	for _, section := range slices.Sorted(maps.Keys(o.CloudConfig)) {
-		sectionPath := KeyPath("openstack.cloudConfig", section)
-		v.printable(sectionPath, section)
-		for _, key := range slices.Sorted(maps.Keys(o.CloudConfig[section])) {
-			v.printable(KeyPath(sectionPath, key), key+strings.Join(o.CloudConfig[section][key], ""))
-		}
-	}
+	v.cloudConfig()
 }
 
 // serviceLoadBalancer must run after every fixed address has been claimed.

@@ -2,6 +2,7 @@ package artifacts
 
 import (
 	"path"
+	"slices"
 	"strings"
 
 	"kubestead/internal/versions"
@@ -18,6 +19,17 @@ const (
 	Pause             = "pause"
 	Flannel           = "flannel"
 	Busybox           = "busybox"
+
+	CloudController   = "openstack-cloud-controller-manager"
+	CinderPlugin      = "cinder-csi-plugin"
+	CSIProvisioner    = "csi-provisioner"
+	CSIAttacher       = "csi-attacher"
+	CSIResizer        = "csi-resizer"
+	CSIRegistrar      = "csi-node-driver-registrar"
+	KubeRouter        = "kube-router"
+	MetalLBController = "controller"
+	MetalLBSpeaker    = "speaker"
+	Traefik           = "traefik"
 )
 
 // Image is one container image that a cluster runs.
@@ -25,6 +37,8 @@ type Image struct {
 	Name             string
 	Ref              string // such as registry.k8s.io/coredns/coredns:v1.12.1
 	ControlPlaneOnly bool
+	// Optional marks an add-on's image. Nodes get it only if the cluster has that add-on, and a bundle may lack it.
+	Optional bool
 }
 
 // Tag returns the part of Ref after the last colon. kubeadm's configuration must be given
@@ -34,7 +48,7 @@ func (i Image) Tag() string { return i.Ref[strings.LastIndexByte(i.Ref, ':')+1:]
 // kubernetesRegistry is kubeadm's default imageRepository.
 const kubernetesRegistry = "registry.k8s.io"
 
-// Images returns every image of a cluster. Under an imageRepository each is
+// Images returns every image that c has a release of. Under an imageRepository each is
 // imageRepository/NAME:TAG, which is how kubeadm names its own, CoreDNS included.
 func Images(c versions.Components, imageRepository string) []Image {
 	imageRepository = strings.TrimRight(imageRepository, "/")
@@ -45,7 +59,7 @@ func Images(c versions.Components, imageRepository string) []Image {
 		}
 		return Image{Name: name, Ref: path.Join(repository, name) + ":" + tag, ControlPlaneOnly: controlPlaneOnly}
 	}
-	return []Image{
+	images := []Image{
 		image(APIServer, kubernetesRegistry, "v"+c.Kubernetes, true),
 		image(ControllerManager, kubernetesRegistry, "v"+c.Kubernetes, true),
 		image(Scheduler, kubernetesRegistry, "v"+c.Kubernetes, true),
@@ -56,9 +70,32 @@ func Images(c versions.Components, imageRepository string) []Image {
 		image(Flannel, "ghcr.io/flannel-io", "v"+c.Flannel, false),
 		image(Busybox, kubernetesRegistry+"/e2e-test-images", c.Busybox, false),
 	}
+	optional := func(name, upstream, version string, controlPlaneOnly bool) {
+		if version != "" {
+			i := image(name, upstream, "v"+version, controlPlaneOnly)
+			i.Optional = true
+			images = append(images, i)
+		}
+	}
+	optional(CloudController, kubernetesRegistry+"/provider-os", c.CloudProvider, true)
+	optional(CinderPlugin, kubernetesRegistry+"/provider-os", c.CloudProvider, false)
+	optional(CSIProvisioner, kubernetesRegistry+"/sig-storage", c.CSIProvisioner, true)
+	optional(CSIAttacher, kubernetesRegistry+"/sig-storage", c.CSIAttacher, true)
+	optional(CSIResizer, kubernetesRegistry+"/sig-storage", c.CSIResizer, true)
+	optional(CSIRegistrar, kubernetesRegistry+"/sig-storage", c.CSIRegistrar, false)
+	optional(KubeRouter, "docker.io/cloudnativelabs", c.KubeRouter, false)
+	optional(MetalLBController, "quay.io/metallb", c.MetalLB, false)
+	optional(MetalLBSpeaker, "quay.io/metallb", c.MetalLB, false)
+	optional(Traefik, "docker.io/library", c.Traefik, false)
+	return images
 }
 
-// ImageNamed returns the one of Images that has the given name, which must be one of the constants.
+// HasImage reports whether c has a release of the image, as it has of all but the Optional ones.
+func HasImage(c versions.Components, name string) bool {
+	return slices.ContainsFunc(Images(c, ""), func(i Image) bool { return i.Name == name })
+}
+
+// ImageNamed returns the one of Images that has the given name, which must be among them.
 func ImageNamed(c versions.Components, imageRepository, name string) Image {
 	for _, image := range Images(c, imageRepository) {
 		if image.Name == name {

@@ -54,7 +54,7 @@ resumes. It succeeds once every node is Ready and a pod has reached a Service by
 	}
 	addScopeFlags(command, &scope)
 	consent.add(command)
-	command.Flags().BoolVar(&consent.allowDelete, "allow-delete", false, "let --yes delete or replace nodes that have joined")
+	consent.addAllowDelete(command)
 	command.Flags().StringVar(&kubeconfig, "kubeconfig", "", "add the cluster to this kubeconfig `FILE`, which is made if need be")
 	return a.withFile(command)
 }
@@ -109,6 +109,10 @@ type consentFlags struct {
 func (f *consentFlags) add(command *cobra.Command) {
 	command.Flags().BoolVarP(&f.yes, "yes", "y", false, "do not ask")
 	command.Flags().BoolVar(&f.waitForLock, "wait-for-lock", false, "wait for another run on this cluster to end")
+}
+
+func (f *consentFlags) addAllowDelete(command *cobra.Command) {
+	command.Flags().BoolVar(&f.allowDelete, "allow-delete", false, "let --yes delete or replace nodes that have joined")
 }
 
 func (f *consentFlags) ask(ctx context.Context, a *app, question string) cluster.Consent {

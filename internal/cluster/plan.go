@@ -7,7 +7,6 @@ import (
 	"slices"
 
 	"kubestead/api"
-	"kubestead/internal/addons"
 	"kubestead/internal/engine"
 	"kubestead/internal/facts"
 	"kubestead/internal/kube"
@@ -107,7 +106,7 @@ func (c *Cluster) plan(s *survey, scope Scope) (*Plan, error) {
 		if authority, err = c.planKubernetes(g, s, infra); err != nil {
 			return nil, engine.Refuse(err)
 		}
-		plan.Unknown = s.unknownNodes()
+		plan.Unknown, plan.Warnings = s.unknownNodes(), infra.Warnings
 		if s.record.Served {
 			plan.Unhealthy = s.problems()
 		}
@@ -155,10 +154,12 @@ func (c *Cluster) planKubernetes(g *engine.Graph, s *survey, infra *openstack.In
 		SaveRecord: func(ctx context.Context, r facts.Record) error { return c.cloud.SaveRecord(ctx, c.Name(), r) },
 		MarkJoined: func(ctx context.Context, m facts.Machine) error { return c.cloud.MarkJoined(ctx, m.ID) },
 	})
-	installed := addons.Plan(g, addons.Inputs{
-		Cluster: s.cluster, Record: s.record, API: infra.API, MTU: infra.MTU, Client: planned.Client, Observed: s.addons,
-	})
-	planned.Finish(installed, userDial)
+	installed, err := c.planAddons(g, s, infra, planned, false)
+	if err != nil {
+		return nil, err
+	}
+	infra.Warnings = append(infra.Warnings, installed.Warnings...)
+	planned.Finish(installed.Ready, installed.Complete, userDial)
 	return planned.Authority, nil
 }
 

@@ -24,7 +24,8 @@ func (c *Cluster) settle(observed *openstack.Observed) (*api.Cluster, facts.Reco
 	spec.Pools = slices.Clone(spec.Pools)
 	record, exists := observed.Record()
 	spec.API.LoadBalancer = cmp.Or(spec.API.LoadBalancer, record.Fixed.LoadBalancer)
-	spec.CloudProvider = cmp.Or(spec.CloudProvider, record.Fixed.CloudProvider, api.ProviderNone)
+	spec.CloudProvider = cmp.Or(spec.CloudProvider, record.Fixed.CloudProvider, api.ProviderOpenStack)
+	spec.ServiceLoadBalancer.Type = cmp.Or(spec.ServiceLoadBalancer.Type, record.Fixed.ServiceLoadBalancer, serviceBalancerFor(spec, observed.HasOctavia()))
 	observed.Settle(&settled)
 	settled.Default()
 
@@ -41,12 +42,22 @@ func (c *Cluster) settle(observed *openstack.Observed) (*api.Cluster, facts.Reco
 	return &settled, record, engine.Refuse(problems.Err())
 }
 
+func serviceBalancerFor(spec *api.Spec, octavia bool) api.ServiceBalancer {
+	switch {
+	case len(spec.ServiceLoadBalancer.AddressPools) > 0:
+		return api.ServicesMetalLB
+	case octavia && spec.CloudProvider == api.ProviderOpenStack:
+		return api.ServicesOctavia
+	}
+	return api.ServicesNone
+}
+
 func fixedOf(s *api.Spec) facts.Fixed {
 	return facts.Fixed{
 		Machines: s.Network.Machines, Pods: s.Network.Pods, Services: s.Network.Services,
 		NodePrefix: s.Network.NodePrefix, Plugin: s.Network.Plugin,
 		LoadBalancer: s.API.LoadBalancer, Port: s.API.Port, BackendPort: s.API.BackendPort,
-		CloudProvider: s.CloudProvider, SSHUser: s.SSH.User,
+		CloudProvider: s.CloudProvider, ServiceLoadBalancer: s.ServiceLoadBalancer.Type, SSHUser: s.SSH.User,
 	}
 }
 
@@ -67,6 +78,7 @@ func fixedChanges(record facts.Record, spec *api.Spec) (problems api.Problems) {
 		{"api.port", was.Port, now.Port, "every node and client depends on the endpoint"},
 		{"api.backendPort", was.BackendPort, now.BackendPort, "the balancer and the control plane depend on it"},
 		{"cloudProvider", was.CloudProvider, now.CloudProvider, "a Node is initialised by its provider only when it registers"},
+		{"serviceLoadBalancer.type", was.ServiceLoadBalancer, now.ServiceLoadBalancer, "every Service would lose its address"},
 		{"ssh.user", was.SSHUser, now.SSHUser, "cloud-init makes the user only at a server's first boot"},
 	} {
 		if before, after := fmt.Sprint(f.was), fmt.Sprint(f.now); before != after {

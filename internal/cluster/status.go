@@ -112,7 +112,7 @@ func (s *survey) workloads() []kubeclient.Workload {
 	if s.state.KubeProxy.Present || s.cluster.Spec.Network.Plugin != api.PluginNone {
 		workloads = append(workloads, s.state.KubeProxy)
 	}
-	return append(workloads, s.addons...)
+	return append(workloads, s.addons.Workloads...)
 }
 
 // problems says what keeps the cluster from being as usable as kubestead can make it.

@@ -46,7 +46,7 @@ type survey struct {
 	// These are nil if no control-plane node could tell.
 	authority *kube.Authority
 	state     *kube.State
-	addons    []kubeclient.Workload
+	addons    *addons.State
 	// apiServers has the verdict on each control-plane node's own.
 	apiServers map[string]error
 	// endpoint is the verdict on the API as a user reaches it.
@@ -173,9 +173,9 @@ func (s *survey) observeThrough(ctx context.Context, client *kubeclient.Client) 
 	if err != nil {
 		return err
 	}
-	workloads, err := addons.Observe(ctx, client, &s.cluster.Spec)
+	installed, err := addons.Observe(ctx, client)
 	if err == nil {
-		s.state, s.addons = state, workloads
+		s.state, s.addons = state, installed
 	}
 	return err
 }

@@ -21,6 +21,8 @@ type Machine struct {
 	HostKeys   HostKeys
 	// Joined says that the machine has been a node, whether or not it answers now.
 	Joined bool
+	// Leaving says that its eviction has begun, so that it can be no node again.
+	Leaving bool
 	// Down says why the machine cannot answer, such as "SHUTOFF". It is empty for one that runs.
 	Down string
 }

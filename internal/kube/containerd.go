@@ -7,7 +7,6 @@ import (
 	"strings"
 
 	"github.com/pelletier/go-toml/v2"
-	"golang.org/x/sync/errgroup"
 
 	"kubestead/api"
 	"kubestead/internal/artifacts"
@@ -18,8 +17,6 @@ import (
 const (
 	containerdConfigFile = "/etc/containerd/config.toml"
 	criSocket            = "unix:///var/run/containerd/containerd.sock"
-	// parallelImages stays well inside sshd's ten sessions for each connection.
-	parallelImages = 3
 )
 
 const containerdUnit = `[Unit]
@@ -163,60 +160,4 @@ func prune(t table) {
 			}
 		}
 	}
-}
-
-func (p *planner) image(name string) artifacts.Image {
-	return artifacts.ImageNamed(p.components, p.spec.Artifacts.ImageRepository, name)
-}
-
-// imagesPart brings the node's images before any pod wants them: all at once,
-// which the kubelet would not do, and with errors that name the image.
-func (p *planner) imagesPart(n *Node, after ...engine.Need) part {
-	repository := p.spec.Artifacts.ImageRepository
-	return part{name: partImages, settings: settings(repository, p.components.Kubernetes), after: after, script: func(ctx context.Context, l *Link) (*host.Script, error) {
-		listed, err := l.Host.Run(ctx, new(host.Script).Shell("ctr -n k8s.io images check -q"))
-		if err != nil {
-			return nil, err
-		}
-		group, ctx := errgroup.WithContext(ctx)
-		group.SetLimit(parallelImages)
-		for _, image := range artifacts.Images(p.components, repository) {
-			if slices.Contains(strings.Fields(listed), image.Ref) || image.ControlPlaneOnly && !n.controlPlane() {
-				continue
-			}
-			group.Go(func() error {
-				if err := engine.Retry(ctx, func(ctx context.Context) error { return p.bring(ctx, l, image) }); err != nil {
-					return fmt.Errorf("%s: %w", image.Ref, err)
-				}
-				return nil
-			})
-		}
-		return new(host.Script), group.Wait()
-	}}
-}
-
-func (p *planner) bring(ctx context.Context, l *Link, image artifacts.Image) error {
-	s := new(host.Script).Set("image", image.Ref)
-	if p.Bundle == nil {
-		// ctr takes a password only as an argument, where all could see it. The kubelet pulls instead.
-		if slices.ContainsFunc(p.spec.Registries, hasLogin) {
-			return nil
-		}
-		engine.Report(ctx, "pulling %s", image.Name)
-		_, err := l.Host.Run(ctx, s.Shell(withProxy).Shell(`said=$(ctr -n k8s.io images pull --hosts-dir `+registryHostsDir+` "$image" 2>&1 >/dev/null) || {
-	printf '%s\n' "$said" | tail -n 1 >&2
-	case $said in *"not found"* | *denied* | *nauthorized* | *x509*) exit 1 ;; *) exit 75 ;; esac
-}`))
-		return err
-	}
-	engine.Report(ctx, "sending %s", image.Name)
-	member, err := p.Bundle.Image(image.Name, l.State.System.Arch)
-	if err != nil {
-		return err
-	}
-	// The pin keeps the kubelet from collecting an image that it could not pull again.
-	s.Set("bundled", artifacts.ImageNamed(p.components, "", image.Name).Ref).Shell(`ctr -n k8s.io images import - >/dev/null
-[ "$bundled" = "$image" ] || ctr -n k8s.io images tag --force "$bundled" "$image" >/dev/null
-ctr -n k8s.io images label "$image" io.cri-containerd.pinned=pinned >/dev/null`)
-	return l.Host.Feed(ctx, s, member)
 }

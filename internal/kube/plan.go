@@ -60,11 +60,13 @@ type Planned struct {
 	// Client is ready when the endpoint answers the nodes.
 	Client    *engine.Value[*kubeclient.Client]
 	Authority *engine.Value[*Authority]
+	// Joined is done when everything on the nodes is.
+	Joined engine.Need
 
 	*planner
 	state *engine.Value[*State]
-	// configured is kubeadm's cluster-wide setup, and nodesDone everything on the nodes.
-	configured, nodesDone engine.Need
+	// configured is kubeadm's cluster-wide setup.
+	configured engine.Need
 }
 
 type planner struct {
@@ -79,6 +81,9 @@ type planner struct {
 	// leader runs what only one control-plane node has to.
 	leader    *Node
 	authority *engine.Value[*Authority]
+
+	// stocked is done when a node has the images that were planned so far.
+	stocked map[*Node]engine.Need
 
 	runtimes, kubelets, apiServers rollout
 }
@@ -116,12 +121,12 @@ func Plan(g *engine.Graph, in Inputs) *Planned {
 	planned := &Planned{Client: client, Authority: p.authority, planner: p}
 	planned.state = p.planState(client)
 	planned.configured = planned.planConfiguration()
-	planned.nodesDone = engine.All(append(done, vips, controlPlane)...)
+	planned.Joined = engine.All(append(done, vips, controlPlane)...)
 	return planned
 }
 
 func newPlanner(g *engine.Graph, in Inputs) *planner {
-	p := &planner{Inputs: in, g: g, spec: &in.Cluster.Spec, components: in.Record.Components}
+	p := &planner{Inputs: in, g: g, spec: &in.Cluster.Spec, components: in.Record.Components, stocked: map[*Node]engine.Need{}}
 	for _, n := range in.Nodes {
 		if !n.controlPlane() {
 			p.workers = append(p.workers, n)
@@ -146,7 +151,8 @@ func (p *planner) planPreparation(n *Node) (packaged, prepared engine.Need) {
 	packages := p.converge(n, p.packagesPart(n, tools, p.Reachable))
 	programs := p.converge(n, p.programsPart(n, tools, p.Reachable))
 	containerd := p.runtimes.converge(p, n, p.containerdPart(programs, system, site))
-	images := p.converge(n, p.imagesPart(n, containerd, p.Reachable))
+	images := p.converge(n, p.coreImagesPart(n, containerd, p.Reachable))
+	p.stocked[n] = engine.All(containerd, images)
 	preflight := p.converge(n, p.preflightPart(n, system, packages, programs, containerd))
 	return packages, engine.All(system, tools, packages, programs, containerd, images, preflight)
 }

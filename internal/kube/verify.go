@@ -29,10 +29,11 @@ const (
 const probeScript = `until timeout 1 wget -q -O /dev/null http://kube-dns.kube-system.svc.cluster.local.:9153/metrics; do sleep 0.2; done`
 
 // Finish plans what follows the add-ons: cluster DNS, and the proof that the
-// cluster is usable. userDial is how the user reaches the endpoint; nil is directly.
-func (p *Planned) Finish(addons engine.Need, userDial kubeclient.Dialer) {
+// cluster is usable, as far as complete says that pods can run. userDial is how
+// the user reaches the endpoint; nil is directly.
+func (p *Planned) Finish(addons engine.Need, complete *engine.Value[bool], userDial kubeclient.Dialer) {
 	p.planDeparted()
-	nodesReady := p.g.Do(engine.Step{Name: "wait for the nodes", Needs: []engine.Need{p.Client, p.nodesDone}, Waits: true}, func(ctx context.Context) error {
+	nodesReady := p.g.Do(engine.Step{Name: "wait for the nodes", Needs: []engine.Need{p.Client, p.Joined}, Waits: true}, func(ctx context.Context) error {
 		return p.awaitNodes(ctx, p.Client.Get())
 	})
 	dns := p.planDNS(nodesReady)
@@ -50,7 +51,7 @@ func (p *Planned) Finish(addons engine.Need, userDial kubeclient.Dialer) {
 		return client, nil
 	})
 
-	step = engine.Step{Name: "check DNS and a Service from a pod", Needs: []engine.Need{user, nodesReady, dns, addons, p.state}, Waits: true}
+	step = engine.Step{Name: "check DNS and a Service from a pod", Needs: []engine.Need{user, nodesReady, dns, addons, complete, p.state}, Waits: true}
 	if p.awaited() != "" {
 		step.Name = "check the nodes as a user"
 	}
@@ -61,7 +62,7 @@ func (p *Planned) Finish(addons engine.Need, userDial kubeclient.Dialer) {
 		if err := p.awaitNodes(ctx, user.Get()); err != nil {
 			return err
 		}
-		if p.awaited() == "" {
+		if complete.Get() {
 			if err := p.probe(ctx, user.Get()); err != nil {
 				return err
 			}

@@ -1,5 +1,5 @@
 // Package kubeclient is the small part of the Kubernetes API that kubestead
-// needs. It leaves out client-go's typed clients, which slow every start-up.
+// needs. It leaves out client-go's typed clients, which are slow to build and link.
 package kubeclient
 
 import (
@@ -13,6 +13,7 @@ import (
 	"net/http"
 	"net/url"
 	"strings"
+	"sync"
 	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -37,7 +38,13 @@ const (
 // Client talks to one address. Errors that a starting or briefly absent API
 // server gives are Passing.
 type Client struct {
-	rest *rest.RESTClient
+	rest      *rest.RESTClient
+	address   string
+	transport http.RoundTripper
+
+	discovering sync.Mutex
+	// resources has what each API group was last heard to serve, by its path.
+	resources map[string][]metav1.APIResource
 }
 
 // Dialer opens the client's connections.
@@ -66,7 +73,12 @@ func New(address string, config *tls.Config, dial Dialer) (*Client, error) {
 		QPS:            -1, // the engine bounds the work
 		WarningHandler: rest.NoWarnings{},
 	}, &http.Client{Transport: transport, Timeout: requestTimeout})
-	return &Client{rest: client}, err
+	return &Client{rest: client, address: address, transport: transport, resources: map[string][]metav1.APIResource{}}, err
+}
+
+// Config lets a library that makes its own clients share this one's connection.
+func (c *Client) Config() *rest.Config {
+	return &rest.Config{Host: "https://" + c.address, Transport: c.transport, Timeout: requestTimeout, QPS: -1, WarningHandler: rest.NoWarnings{}}
 }
 
 // Get reads the object or list at path, which may have a query.
@@ -130,10 +142,7 @@ func (c *Client) Merge(ctx context.Context, path string, patch any) error {
 // Delete removes the object at path at once, if there is one.
 func (c *Client) Delete(ctx context.Context, path string) error {
 	_, err := send(ctx, c.rest.Delete().AbsPath(path).Param("gracePeriodSeconds", "0"))
-	if apierrors.IsNotFound(err) {
-		return nil
-	}
-	return err
+	return ignoreNotFound(err)
 }
 
 func send(ctx context.Context, request *rest.Request) ([]byte, error) {

@@ -3,53 +3,83 @@ package kubeclient
 import (
 	"context"
 	"fmt"
+	"path"
+	"strings"
 
-	appsv1 "k8s.io/api/apps/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 )
 
-// Workload is the state of a DaemonSet or a Deployment.
+// Workload is the state of a DaemonSet, a Deployment or a StatefulSet.
 type Workload struct {
+	// Name starts with the namespace, unless that is kube-system.
 	Name    string `json:"name"`
 	Present bool   `json:"present"`
 	Ready   int    `json:"ready"`
 	Wanted  int    `json:"wanted"`
 	// Settled says that the counts are about the newest spec, and that every pod has it.
-	Settled     bool              `json:"-"`
-	Annotations map[string]string `json:"-"`
+	Settled bool `json:"-"`
+	// HostNetwork says that its pods need no pod network.
+	HostNetwork bool `json:"-"`
 }
 
 // Healthy reports whether every pod that is wanted is current and ready.
 func (w Workload) Healthy() bool { return w.Present && w.Settled && w.Ready >= w.Wanted }
 
 func (w Workload) String() string {
-	if !w.Present {
+	switch {
+	case !w.Present:
 		return w.Name + " is missing"
+	case !w.Settled && w.Ready >= w.Wanted:
+		return w.Name + " is replacing its pods"
 	}
 	return fmt.Sprintf("%s has %d of %d pods ready", w.Name, w.Ready, w.Wanted)
 }
 
+// IsWorkload reports whether r is of a kind that Client.Workload reads.
+func (r Ref) IsWorkload() bool {
+	return r.APIVersion == "apps/v1" && (r.Kind == "DaemonSet" || r.Kind == "Deployment" || r.Kind == "StatefulSet")
+}
+
 // DaemonSet reads one's state.
 func (c *Client) DaemonSet(ctx context.Context, namespace, name string) (Workload, error) {
-	d, err := Find[appsv1.DaemonSet](ctx, c, "/apis/apps/v1/namespaces/"+namespace+"/daemonsets/"+name)
-	if d == nil || err != nil {
-		return Workload{Name: name}, err
-	}
-	return Workload{
-		Name: name, Present: true, Annotations: d.Annotations,
-		Ready: int(d.Status.NumberReady), Wanted: int(d.Status.DesiredNumberScheduled),
-		Settled: d.Status.ObservedGeneration == d.Generation && d.Status.UpdatedNumberScheduled == d.Status.DesiredNumberScheduled,
-	}, nil
+	return c.Workload(ctx, Ref{Kind: "DaemonSet", Namespace: namespace, Name: name})
 }
 
 // Deployment reads one's state.
 func (c *Client) Deployment(ctx context.Context, namespace, name string) (Workload, error) {
-	d, err := Find[appsv1.Deployment](ctx, c, "/apis/apps/v1/namespaces/"+namespace+"/deployments/"+name)
-	if d == nil || err != nil {
-		return Workload{Name: name}, err
+	return c.Workload(ctx, Ref{Kind: "Deployment", Namespace: namespace, Name: name})
+}
+
+// workload has what is read of the three kinds.
+type workload struct {
+	Metadata metav1.ObjectMeta
+	Spec     struct {
+		Replicas       int
+		UpdateStrategy struct{ Type string }
+		Template       struct{ Spec struct{ HostNetwork bool } }
 	}
-	return Workload{
-		Name: name, Present: true, Annotations: d.Annotations,
-		Ready: int(d.Status.ReadyReplicas), Wanted: int(*d.Spec.Replicas),
-		Settled: d.Status.ObservedGeneration == d.Generation && d.Status.UpdatedReplicas == *d.Spec.Replicas,
-	}, nil
+	Status struct {
+		ObservedGeneration                                          int64
+		Replicas, UpdatedReplicas, ReadyReplicas                    int
+		DesiredNumberScheduled, UpdatedNumberScheduled, NumberReady int
+	}
+}
+
+// Workload reads one's state.
+func (c *Client) Workload(ctx context.Context, r Ref) (Workload, error) {
+	w := Workload{Name: strings.TrimPrefix(r.Namespace+"/"+r.Name, metav1.NamespaceSystem+"/")}
+	found, err := Find[workload](ctx, c, path.Join("/apis/apps/v1/namespaces", r.Namespace, strings.ToLower(r.Kind)+"s", r.Name))
+	if found == nil || err != nil {
+		return w, err
+	}
+	status := found.Status
+	w.Present, w.HostNetwork = true, found.Spec.Template.Spec.HostNetwork
+	w.Ready, w.Wanted = status.ReadyReplicas, found.Spec.Replicas
+	current := status.UpdatedReplicas == w.Wanted && status.Replicas == w.Wanted
+	if r.Kind == "DaemonSet" {
+		w.Ready, w.Wanted = status.NumberReady, status.DesiredNumberScheduled
+		current = status.UpdatedNumberScheduled == w.Wanted
+	}
+	w.Settled = status.ObservedGeneration == found.Metadata.Generation && (current || found.Spec.UpdateStrategy.Type == "OnDelete")
+	return w, nil
 }

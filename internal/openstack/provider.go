@@ -14,9 +14,12 @@ import (
 // HasOctavia reports whether this login can use load balancers.
 func (o *Observed) HasOctavia() bool { return o.project.noOctavia == nil }
 
+// HasCinder reports whether this login can use volumes.
+func (o *Observed) HasCinder() bool { return o.project.noCinder == nil }
+
 // providerSettings are those that do not depend on the nodes' network.
 func (o *Observed) providerSettings(spec *api.Spec) facts.CloudSettings {
-	s := facts.CloudSettings{Octavia: o.HasOctavia(), Provider: o.provider(), Cinder: o.project.noCinder == nil}
+	s := facts.CloudSettings{Octavia: o.HasOctavia(), Provider: o.provider(), Cinder: o.HasCinder()}
 	if chosen := spec.OpenStack.CloudConfig["LoadBalancer"]["lb-provider"]; len(chosen) > 0 {
 		s.Provider = chosen[len(chosen)-1]
 	}

@@ -54,6 +54,9 @@ func recordFields(r *facts.Record) map[string]field {
 		"kubernetes": text(&r.Components.Kubernetes), "etcd": text(&r.Components.Etcd), "coredns": text(&r.Components.CoreDNS),
 		"pause": text(&r.Components.Pause), "containerd": text(&r.Components.Containerd), "runc": text(&r.Components.Runc),
 		"cni-plugins": text(&r.Components.CNIPlugins), "flannel": text(&r.Components.Flannel), "busybox": text(&r.Components.Busybox),
+		"cloud-controller": text(&r.Components.CloudProvider), "csi-provisioner": text(&r.Components.CSIProvisioner),
+		"csi-attacher": text(&r.Components.CSIAttacher), "csi-resizer": text(&r.Components.CSIResizer), "csi-registrar": text(&r.Components.CSIRegistrar),
+		"kube-router": text(&r.Components.KubeRouter), "metallb": text(&r.Components.MetalLB), "traefik": text(&r.Components.Traefik),
 
 		"machines": list(&r.Fixed.Machines, netip.ParsePrefix), "pods": list(&r.Fixed.Pods, netip.ParsePrefix),
 		"services": list(&r.Fixed.Services, netip.ParsePrefix), "node-prefix": scalar(&r.Fixed.NodePrefix, strconv.Atoi),

@@ -20,20 +20,34 @@ type Components struct {
 	CNIPlugins string `json:"cniPlugins"`
 	Flannel    string `json:"flannel"`
 	Busybox    string `json:"busybox"`
+
+	// The rest are add-ons. One is empty where a bundle was made without it.
+
+	// CloudProvider is the release of both OpenStack's cloud controller and Cinder's CSI plugin.
+	CloudProvider  string `json:"cloudProvider,omitempty"`
+	CSIProvisioner string `json:"csiProvisioner,omitempty"`
+	CSIAttacher    string `json:"csiAttacher,omitempty"`
+	CSIResizer     string `json:"csiResizer,omitempty"`
+	CSIRegistrar   string `json:"csiRegistrar,omitempty"`
+	KubeRouter     string `json:"kubeRouter,omitempty"`
+	MetalLB        string `json:"metalLB,omitempty"`
+	Traefik        string `json:"traefik,omitempty"`
 }
 
 // table has one row for each supported minor release, oldest first.
 // Etcd, CoreDNS and Pause are what that row's `kubeadm config images list` prints.
 func table() []Components {
-	row := func(kubernetes, etcd, coreDNS, pause string) Components {
+	row := func(kubernetes, etcd, coreDNS, pause, cloudProvider string) Components {
 		return Components{
 			Kubernetes: kubernetes, Etcd: etcd, CoreDNS: coreDNS, Pause: pause,
 			Containerd: "2.2.10", Runc: "1.3.6", CNIPlugins: "1.9.1", Flannel: "0.27.4", Busybox: "1.37.0-1",
+			CloudProvider: cloudProvider, CSIProvisioner: "5.3.0", CSIAttacher: "4.10.0", CSIResizer: "1.14.0", CSIRegistrar: "2.15.0",
+			KubeRouter: "2.11.1", MetalLB: "0.15.2", Traefik: "3.6.12",
 		}
 	}
 	return []Components{
-		row("1.33.4", "3.5.21-0", "1.12.0", "3.10"),
-		row("1.34.3", "3.6.5-0", "1.12.1", "3.10.1"),
+		row("1.33.4", "3.5.21-0", "1.12.0", "3.10", "1.33.1"),
+		row("1.34.3", "3.6.5-0", "1.12.1", "3.10.1", "1.34.1"),
 	}
 }
 

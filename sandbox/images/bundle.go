@@ -27,6 +27,11 @@ func packagesComponents() versions.Components {
 	c.CoreDNS = tools.Version(tools.CoreDNS)
 	c.Containerd = tools.Version(tools.Containerd)
 	c.Flannel = tools.Version(tools.Flannel)
+	c.CloudProvider = tools.Version(tools.CloudProvider)
+	c.KubeRouter = tools.Version(tools.KubeRouter)
+	c.MetalLB = tools.Version(tools.MetalLB)
+	// No package registry has the CSI sidecars.
+	c.CSIProvisioner, c.CSIAttacher, c.CSIResizer, c.CSIRegistrar = "", "", "", ""
 	return c
 }
 
@@ -82,6 +87,10 @@ func containerImage(name, layerPath string) (v1.Image, error) {
 		config.Entrypoint = []string{"/coredns"}
 	case artifacts.Flannel:
 		config.Entrypoint = []string{"/opt/bin/flanneld"}
+	case artifacts.KubeRouter, artifacts.Traefik:
+		config.Entrypoint = []string{"/usr/local/bin/" + name}
+	case artifacts.MetalLBController, artifacts.MetalLBSpeaker:
+		config.Entrypoint = []string{"/" + name}
 	case artifacts.Pause:
 		config.Entrypoint = []string{"/bin/busybox", "sleep", "2147483647"}
 		config.User = "65535:65535"

@@ -50,10 +50,13 @@ func (c *cache) packagesBundle(debian *piece) *piece {
 	components := packagesComponents()
 	kubernetes := c.add(recipe{name: "kubernetes", env: []string{"KUBERNETES_VERSION=" + components.Kubernetes}}.
 		piece("Kubernetes from conda-forge", program{name: "micromamba"}))
-	programs := c.add(recipe{name: "tools", files: tools.Module(), env: []string{"CONTAINERD_VERSION=" + components.Containerd, "FLANNEL_VERSION=" + components.Flannel}}.
-		piece("containerd, etcd, CoreDNS and flannel from source", program{name: "go"}, program{"gcc", "gcc"}, program{"/usr/include/stdio.h", "libc6-dev"}))
+	traefik := c.add(recipe{name: "traefik", env: []string{"TRAEFIK_VERSION=" + components.Traefik}}.
+		piece("Traefik from conda-forge", program{name: "micromamba"}, program{"strip", "binutils"}))
+	stamps := []string{"CONTAINERD_VERSION=" + components.Containerd, "FLANNEL_VERSION=" + components.Flannel, "CLOUD_PROVIDER_VERSION=" + components.CloudProvider}
+	programs := c.add(recipe{name: "tools", files: tools.Module(), env: stamps}.
+		piece("containerd, etcd, CoreDNS and the add-ons from source", program{name: "go"}, program{"gcc", "gcc"}, program{"/usr/include/stdio.h", "libc6-dev"}))
 
-	members := recipe{name: "members", from: []*piece{debian, kubernetes, programs}}
+	members := recipe{name: "members", from: []*piece{debian, kubernetes, traefik, programs}}
 	bundle := members.piece("the bundle from packages")
 	bundle.name = "bundle"
 	bundle.inputs = append(bundle.inputs, source("bundle.go"), layout(components))

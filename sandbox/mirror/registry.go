@@ -17,14 +17,23 @@ import (
 func (r routes) addImages(bundle *artifacts.Bundle, c versions.Components) error {
 	for _, imageRepository := range []string{"", ImageRepository} {
 		for _, image := range artifacts.Images(c, imageRepository) {
+			if !artifacts.HasImage(bundle.Components, image.Name) {
+				continue
+			}
 			contents, err := repositoryContents(bundle, image)
 			if err != nil {
 				return fmt.Errorf("reading the bundle's image %s: %w", image.Name, err)
 			}
 			host, repository, _ := strings.Cut(strings.TrimSuffix(image.Ref, ":"+image.Tag()), "/")
-			r[host+"/v2/"] = resource{content: text("{}"), mediaType: "application/json"}
-			for path, content := range contents {
-				r[host+"/v2/"+repository+"/"+path] = content
+			hosts := []string{host}
+			if host == "docker.io" { // which containerd and go-containerregistry each know by another name
+				hosts = []string{"registry-1.docker.io", "index.docker.io"}
+			}
+			for _, host := range hosts {
+				r[host+"/v2/"] = resource{content: text("{}"), mediaType: "application/json"}
+				for path, content := range contents {
+					r[host+"/v2/"+repository+"/"+path] = content
+				}
 			}
 		}
 	}

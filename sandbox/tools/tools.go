@@ -1,5 +1,5 @@
 // Package tools carries a separate Go module, which pins the programs that the sandbox's
-// `packages` bundle builds from source: containerd, CoreDNS, etcd and flannel. They share
+// `packages` bundle builds from source: containerd, CoreDNS, etcd and the add-ons. They share
 // one set of dependencies, so that gRPC and client-go compile once.
 //
 // A directory that holds a go.mod cannot be embedded, so the module's files are named
@@ -18,6 +18,10 @@ const (
 	CoreDNS    = "github.com/coredns/coredns"
 	Etcd       = "go.etcd.io/etcd/server/v3"
 	Flannel    = "github.com/flannel-io/flannel"
+
+	CloudProvider = "k8s.io/cloud-provider-openstack"
+	KubeRouter    = "github.com/cloudnativelabs/kube-router/v2"
+	MetalLB       = "go.universe.tf/metallb"
 )
 
 //go:embed all:_module

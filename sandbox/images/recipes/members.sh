@@ -27,11 +27,11 @@ add_debian() {
 	done
 }
 # conda-forge's programs name the dynamic loader, though they load no library.
-add_kubernetes() {
+add_conda() {
 	local loader
 	loader=$(libraries /bin/true | grep /ld-linux)
 	add "$1" "$guest$(in_guest realpath "$loader")" "$loader"
-	add "$1" "$KUBERNETES/$1" "/usr/local/bin/$1"
+	add "$1" "$2/$1" "/usr/local/bin/$1"
 }
 add_iptables() {
 	local extensions name
@@ -56,7 +56,7 @@ add_shell() {
 
 cd "$SCRATCH/roots"
 for name in kube-apiserver kube-controller-manager kube-scheduler kube-proxy; do
-	add_kubernetes "$name"
+	add_conda "$name" "$KUBERNETES"
 done
 add_iptables kube-proxy
 add etcd "$TOOLS/etcd" /usr/local/bin/etcd
@@ -66,6 +66,15 @@ add flannel "$TOOLS/flanneld" /opt/bin/flanneld
 add_iptables flannel
 add_shell flannel
 add_shell busybox
+for name in openstack-cloud-controller-manager cinder-csi-plugin; do
+	add "$name" "$TOOLS/$name" "/bin/$name"
+done
+add kube-router "$TOOLS/kube-router" /usr/local/bin/kube-router
+add_iptables kube-router
+add_debian kube-router /usr/sbin/ipset
+add controller "$TOOLS/controller" /controller
+add speaker "$TOOLS/speaker" /speaker
+add_conda traefik "$TRAEFIK"
 for name in *; do
 	pack -C "$name" -f "$SCRATCH/members/layers/$name.tar" .
 done

@@ -9,10 +9,10 @@ mv tools.sum go.sum
 CGO_ENABLED=1 GOGC=400 GOWORK=off go build -o "$out/" -buildvcs=false \
 	-tags netgo,osusergo,static_build,no_btrfs,no_devmapper,no_zfs,no_aufs,no_tracing,grpcnotrace \
 	-gcflags='all=-dwarf=false' \
-	-gcflags='k8s.io/...=-dwarf=false -N -l' \
-	-gcflags='github.com/tencentcloud/...=-dwarf=false -N -l' \
+	-gcflags={k8s.io,sigs.k8s.io/controller-runtime,github.com/{tencentcloud,aws,docker/docker,osrg,google/cel-go,tetratelabs}}'/...=-dwarf=false -N -l' \
 	-ldflags="-s -w -extldflags=-static
 		-X github.com/containerd/containerd/v2/version.Version=v$CONTAINERD_VERSION
+		-X k8s.io/cloud-provider-openstack/pkg/version.Version=v$CLOUD_PROVIDER_VERSION
 		-X github.com/flannel-io/flannel/pkg/version.Version=v$FLANNEL_VERSION" \
 	tool
 mv "$out/server" "$out/etcd"

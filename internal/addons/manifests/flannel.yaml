@@ -1,20 +1,7 @@
-apiVersion: v1
-kind: ServiceAccount
-metadata: {name: flannel, namespace: kube-system}
----
-apiVersion: rbac.authorization.k8s.io/v1
-kind: ClusterRole
-metadata: {name: "kubestead:flannel"}
+{{ template "account" "flannel" }}
 rules:
   - {apiGroups: [""], resources: [nodes], verbs: [get, list, watch]}
   - {apiGroups: [""], resources: [nodes/status], verbs: [patch]}
----
-apiVersion: rbac.authorization.k8s.io/v1
-kind: ClusterRoleBinding
-metadata: {name: "kubestead:flannel"}
-roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: "kubestead:flannel"}
-subjects:
-  - {kind: ServiceAccount, name: flannel, namespace: kube-system}
 ---
 apiVersion: v1
 kind: ConfigMap
@@ -56,14 +43,13 @@ kind: DaemonSet
 metadata:
   name: flannel
   namespace: kube-system
-  annotations: {"kubestead/settings": {{ json .Settings }}}
 spec:
   selector:
     matchLabels: {k8s-app: flannel}
   template:
     metadata:
       labels: {k8s-app: flannel}
-      annotations: {"kubestead/settings": {{ json .Settings }}}
+      annotations: {"kubestead/settings": {{ digest . }}}
     spec:
       hostNetwork: true
       nodeSelector: {kubernetes.io/os: linux}
@@ -81,8 +67,7 @@ spec:
                 command: [sh, -e, /etc/kube-flannel/write-cni-config.sh]
           env:
             # Through the endpoint, flannel need not wait for kube-proxy.
-            - {name: KUBERNETES_SERVICE_HOST, value: {{ json .APIHost }}}
-            - {name: KUBERNETES_SERVICE_PORT, value: {{ json .APIPort }}}
+            {{ template "endpoint" .API }}
             - name: NODE_NAME
               valueFrom: {fieldRef: {fieldPath: spec.nodeName}}
             - name: NODE_IPS

@@ -1,0 +1,96 @@
+package kube
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"golang.org/x/sync/errgroup"
+
+	"kubestead/internal/artifacts"
+	"kubestead/internal/engine"
+	"kubestead/internal/host"
+)
+
+// parallelImages stays well inside sshd's ten sessions for each connection.
+const parallelImages = 3
+
+func (p *planner) image(name string) artifacts.Image {
+	return artifacts.ImageNamed(p.components, p.spec.Artifacts.ImageRepository, name)
+}
+
+// coreImagesPart brings the node's images before any pod wants them: all at
+// once, which the kubelet would not do, and with errors that name the image.
+func (p *planner) coreImagesPart(n *Node, after ...engine.Need) part {
+	all := artifacts.Images(p.components, p.spec.Artifacts.ImageRepository)
+	return p.imagesPart(partImages, n, slices.DeleteFunc(all, func(i artifacts.Image) bool { return i.Optional }), after...)
+}
+
+// Bring plans that the nodes get an add-on's images from the bundle. Without one, the kubelets pull them.
+func (p *Planned) Bring(addon string, images []artifacts.Image) engine.Need {
+	if p.Bundle == nil {
+		return nil
+	}
+	var brought []engine.Need
+	for _, n := range p.Nodes {
+		// One add-on at a time, for sshd's sake.
+		p.stocked[n] = engine.All(p.stocked[n], p.converge(n, p.imagesPart(partImages+"-"+addon, n, images, p.stocked[n])))
+		brought = append(brought, p.stocked[n])
+	}
+	return engine.All(brought...)
+}
+
+func (p *planner) imagesPart(name string, n *Node, images []artifacts.Image, after ...engine.Need) part {
+	images = slices.DeleteFunc(slices.Clone(images), func(i artifacts.Image) bool { return i.ControlPlaneOnly && !n.controlPlane() })
+	refs := make([]string, len(images))
+	for i, image := range images {
+		refs[i] = image.Ref
+	}
+	return part{name: name, settings: settings(refs), after: after, script: func(ctx context.Context, l *Link) (*host.Script, error) {
+		listed, err := l.Host.Run(ctx, new(host.Script).Shell("ctr -n k8s.io images check -q"))
+		if err != nil {
+			return nil, err
+		}
+		group, ctx := errgroup.WithContext(ctx)
+		group.SetLimit(parallelImages)
+		for _, image := range images {
+			if slices.Contains(strings.Fields(listed), image.Ref) {
+				continue
+			}
+			group.Go(func() error {
+				if err := engine.Retry(ctx, func(ctx context.Context) error { return p.bring(ctx, l, image) }); err != nil {
+					return fmt.Errorf("%s: %w", image.Ref, err)
+				}
+				return nil
+			})
+		}
+		return new(host.Script), group.Wait()
+	}}
+}
+
+func (p *planner) bring(ctx context.Context, l *Link, image artifacts.Image) error {
+	s := new(host.Script).Set("image", image.Ref)
+	if p.Bundle == nil {
+		// ctr takes a password only as an argument, where all could see it. The kubelet pulls instead.
+		if slices.ContainsFunc(p.spec.Registries, hasLogin) {
+			return nil
+		}
+		engine.Report(ctx, "pulling %s", image.Name)
+		_, err := l.Host.Run(ctx, s.Shell(withProxy).Shell(`said=$(ctr -n k8s.io images pull --hosts-dir `+registryHostsDir+` "$image" 2>&1 >/dev/null) || {
+	printf '%s\n' "$said" | tail -n 1 >&2
+	case $said in *"not found"* | *denied* | *nauthorized* | *x509*) exit 1 ;; *) exit 75 ;; esac
+}`))
+		return err
+	}
+	engine.Report(ctx, "sending %s", image.Name)
+	member, err := p.Bundle.Image(image.Name, l.State.System.Arch)
+	if err != nil {
+		return err
+	}
+	// The pin keeps the kubelet from collecting an image that it could not pull again.
+	s.Set("bundled", artifacts.ImageNamed(p.components, "", image.Name).Ref).Shell(`ctr -n k8s.io images import - >/dev/null
+[ "$bundled" = "$image" ] || ctr -n k8s.io images tag --force "$bundled" "$image" >/dev/null
+ctr -n k8s.io images label "$image" io.cri-containerd.pinned=pinned >/dev/null`)
+	return l.Host.Feed(ctx, s, member)
+}
