@@ -126,7 +126,8 @@ func (s *Spec) defaultSSH() {
 	case ssh.Access != "":
 	case ssh.JumpHost != "":
 		ssh.Access = AccessJumpHost
-	case s.OpenStack.ExternalNetwork != "" && !s.Network.lacksIPv4() && !s.OnHosts():
+	// A network of the cluster's own always has an external one, though a draft may not name it yet.
+	case (s.OpenStack.ExternalNetwork != "" || len(s.OpenStack.Subnets) == 0) && !s.Network.lacksIPv4() && !s.OnHosts():
 		ssh.Access = AccessFloatingIP
 	default:
 		ssh.Access = AccessDirect
@@ -147,4 +148,18 @@ func (s *Spec) defaultMachines(m *Machines) {
 	}
 	m.Image = cmp.Or(m.Image, s.OpenStack.Image)
 	m.ServerGroupPolicy = cmp.Or(m.ServerGroupPolicy, SoftAntiAffinity)
+}
+
+// ShareImage takes back the copies of openstack.image that Default gave the pools, so that in
+// a file that is written out, one edit still changes them all.
+func (s *Spec) ShareImage() {
+	share := func(m *Machines) {
+		if m.Image == s.OpenStack.Image {
+			m.Image = ""
+		}
+	}
+	share(&s.ControlPlane)
+	for i := range s.Pools {
+		share(&s.Pools[i].Machines)
+	}
 }

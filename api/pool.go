@@ -102,7 +102,7 @@ type Host struct {
 func (m Machines) Size() int { return m.Count + len(m.Hosts) }
 
 // OnHosts reports whether the control plane is existing machines. Then so is every pool.
-func (s *Spec) OnHosts() bool { return len(s.ControlPlane.Hosts) > 0 }
+func (s *Spec) OnHosts() bool { return s.ControlPlane.Hosts != nil }
 
 // ofHosts reports whether m is a pool of hosts. Only where the control plane is hosts can that be an empty one.
 func (s *Spec) ofHosts(m *Machines) bool { return s.OnHosts() || len(m.Hosts) > 0 }
@@ -119,7 +119,7 @@ const (
 )
 
 // RootVolume is a server's boot volume. Its lists pair with the pool's zones by
-// position, and a list of one applies to all.
+// position, and a list of one applies to all. Within one zone, servers take the types in turn.
 type RootVolume struct {
 	// Size is in GiB.
 	Size  int      `json:"size"`

@@ -15,6 +15,8 @@ type Problem struct {
 	// kind and metadata. It is empty where no one field is at fault.
 	Path    string `json:"path,omitempty"`
 	Message string `json:"message"`
+	// Missing says that something must be added, and that what is there is not wrong.
+	Missing bool `json:"missing,omitempty"`
 }
 
 func (p Problem) String() string {
@@ -37,6 +39,11 @@ type Problems []Problem
 // Add notes a problem with the field at path.
 func (ps *Problems) Add(path, format string, args ...any) {
 	*ps = append(*ps, Problem{Path: path, Message: fmt.Sprintf(format, args...)})
+}
+
+// Require notes that something must be added at path. A draft may lack it.
+func (ps *Problems) Require(path, format string, args ...any) {
+	*ps = append(*ps, Problem{Path: path, Message: fmt.Sprintf(format, args...), Missing: true})
 }
 
 // Err returns the problems as an error, or nil if there are none.

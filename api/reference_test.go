@@ -19,7 +19,7 @@ func TestReferenceIsCurrent(t *testing.T) {
 		t.Fatalf("%s has no place for the tables (%v)", file, err)
 	}
 
-	spec := generateSchema(t).Properties.Value("spec")
+	spec := kindSchema(t, KindCluster).Properties.Value("spec")
 	pool := spec.Properties.Value("pools").Items
 	const header = "| Field | Type | Meaning |\n|---|---|---|\n"
 	tables := "### Under `spec`\n\n" + header + rows("", spec) + "\n### Under each of `pools` and, without `name`, under `controlPlane`\n\n" + header + rows("", pool)

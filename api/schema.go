@@ -8,5 +8,5 @@ import _ "embed"
 //go:embed schema.json
 var schema string
 
-// Schema returns the JSON schema of a Cluster.
+// Schema returns the JSON schema of every kind.
 func Schema() []byte { return []byte(schema) }

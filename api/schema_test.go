@@ -29,14 +29,32 @@ func current(t *testing.T, file string, want []byte) {
 }
 
 func TestSchemaIsCurrent(t *testing.T) {
-	text, err := json.MarshalIndent(generateSchema(t), "", "  ")
+	text, err := json.MarshalIndent(fileSchema(t), "", "  ")
 	if err != nil {
 		t.Fatal(err)
 	}
 	current(t, "schema.json", append(text, '\n'))
 }
 
-func generateSchema(t *testing.T) *jsonschema.Schema {
+// fileSchema picks each document's schema by its kind, so that an editor's errors are about that kind alone.
+func fileSchema(t *testing.T) *jsonschema.Schema {
+	file := withKind(&jsonschema.Schema{Type: "string"})
+	file.Version, file.Title = jsonschema.Version, "kubestead"
+	for _, kind := range Kinds() {
+		s := kindSchema(t, kind)
+		file.Properties.Value("kind").Enum = append(file.Properties.Value("kind").Enum, kind)
+		file.AllOf = append(file.AllOf, &jsonschema.Schema{If: withKind(&jsonschema.Schema{Const: kind}), Then: s})
+	}
+	return file
+}
+
+func withKind(kind *jsonschema.Schema) *jsonschema.Schema {
+	s := &jsonschema.Schema{Type: "object", Properties: jsonschema.NewProperties(), Required: []string{"kind"}}
+	s.Properties.Set("kind", kind)
+	return s
+}
+
+func kindSchema(t *testing.T, kind string) *jsonschema.Schema {
 	var source jsonschema.Reflector
 	if err := source.AddGoComments("kubestead/api", "."); err != nil {
 		t.Fatal(err)
@@ -55,10 +73,13 @@ func generateSchema(t *testing.T) *jsonschema.Schema {
 		}
 		return comment
 	}
-	s := r.Reflect(&Cluster{})
-	s.Title = "kubestead " + KindCluster
+	s := r.Reflect(NewObject(kind))
+	s.Version, s.Title = "", kind
 	s.Properties.Value("apiVersion").Const = Version
-	s.Properties.Value("kind").Const = KindCluster
+	s.Properties.Value("kind").Const = kind
+	if kind != KindCluster {
+		return s
+	}
 	spec := s.Properties.Value("spec").Properties
 	spec.Value("controlPlane").Properties.Value("count").Enum = []any{1, 3, 5, 7}
 	spec.Value("controlPlane").Description = "controlPlane runs etcd and the API servers."

@@ -21,4 +21,8 @@ type Registry struct {
 	Password string   `json:"password,omitempty"`
 	// CA is the registry's, in PEM.
 	CA string `json:"ca,omitempty"`
+	// CAFile is a file that holds ca.
+	CAFile string `json:"caFile,omitempty"`
+	// LoginFile is a config.json, as written by docker login, that holds username and password.
+	LoginFile string `json:"loginFile,omitempty"`
 }

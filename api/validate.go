@@ -76,7 +76,7 @@ func (v *validator) constant(path, value, want string) {
 
 func (v *validator) required(path, value string) bool {
 	if value == "" {
-		v.Add(path, "is required")
+		v.Require(path, "is required")
 	}
 	return value != ""
 }
@@ -89,7 +89,7 @@ func oneOf[T enum](v *validator, path string, value T) {
 
 func requiredOneOf[T enum](v *validator, path string, value T) {
 	if value == "" {
-		v.Add(path, "is required, as one of: %s", strings.Join(value.Values(), ", "))
+		v.Require(path, "is required, as one of: %s", strings.Join(value.Values(), ", "))
 	}
 	oneOf(v, path, value)
 }
@@ -154,7 +154,7 @@ func (v *validator) openStack() {
 	distinct(v, "openstack.subnets", o.Subnets)
 	switch {
 	case len(o.Subnets) == 0 && o.ExternalNetwork == "":
-		v.Add("openstack.externalNetwork", "is required for the router of the cluster's own network; or name existing ones in openstack.subnets")
+		v.Require("openstack.externalNetwork", "is required for the router of the cluster's own network; or name existing ones in openstack.subnets")
 	case len(o.Subnets) > 2:
 		v.Add("openstack.subnets", "takes one subnet, or one of each family; give a pool its own with subnet")
 	case len(o.Subnets) > 0 && len(o.DNSServers) > 0:

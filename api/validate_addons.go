@@ -37,7 +37,7 @@ func (v *validator) serviceLoadBalancer() {
 	oneOf(v, "serviceLoadBalancer.type", b.Type)
 	switch {
 	case b.Type == ServicesMetalLB && len(b.AddressPools) == 0:
-		v.Add(poolsPath, "is required for metallb")
+		v.Require(poolsPath, "is required for metallb")
 	case (b.Type == ServicesOctavia || b.Type == ServicesNone) && len(b.AddressPools) > 0:
 		v.Add(poolsPath, "is only for type: metallb, not %s", b.Type)
 	}
@@ -54,7 +54,7 @@ func (v *validator) serviceLoadBalancer() {
 			v.unique("address pool", path+".name", pool.Name)
 		}
 		if len(pool.Addresses) == 0 {
-			v.Add(path+".addresses", "is required")
+			v.Require(path+".addresses", "is required")
 		}
 		for j, text := range pool.Addresses {
 			entry := ItemPath(path+".addresses", j)

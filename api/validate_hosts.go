@@ -12,7 +12,7 @@ func (v *validator) hosts(pool string, m *Machines) {
 		v.Add(pool+"."+key, "describes servers, but this is a pool of hosts%s; remove it", v.becauseOfControlPlane(m))
 	}
 	if m.Hosts == nil && len(m.serverFields()) == 0 {
-		v.Add(pool+".hosts", "is required, since the control plane is hosts")
+		v.Require(pool+".hosts", "is required, since the control plane is hosts")
 	}
 	for i, h := range m.Hosts {
 		v.host(ItemPath(pool+".hosts", i), h)
@@ -96,12 +96,12 @@ func (v *validator) endpointsOnHosts() {
 	balancer := v.API.LoadBalancer
 	switch {
 	case balancer == BalancerVIP && len(v.API.Addresses) == 0:
-		v.Add("api.addresses", "is required for a vip on hosts: a spare address on the control plane's network")
+		v.Require("api.addresses", "is required for a vip on hosts: a spare address on the control plane's network")
 	case balancer == "" && len(v.ControlPlane.Hosts) > 1:
-		v.Add("api.addresses", "is required for several control planes: a spare address for a vip; or name your own balancer in api.hostname")
+		v.Require("api.addresses", "is required for several control planes: a spare address for a vip; or name your own balancer in api.hostname")
 	case v.Ingress == nil:
 	case balancer == BalancerVIP && len(v.Ingress.Addresses) == 0:
-		v.Add("ingress.addresses", "is required for a vip on hosts: a spare address on the workers' network")
+		v.Require("ingress.addresses", "is required for a vip on hosts: a spare address on the workers' network")
 	case balancer == "" && len(v.Ingress.Addresses) > 0:
 		v.Add("ingress.addresses", "has no balancer to hold it, since the API has none; set api.addresses too, or leave this out to use the nodes' own")
 	}

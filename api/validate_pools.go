@@ -27,7 +27,7 @@ func (v *validator) nodes(chosen func(*Machines) bool) int {
 func (v *validator) pools() {
 	all := v.AllPools()
 	if v.OpenStack.Image == "" && slices.ContainsFunc(all, func(p Pool) bool { return p.Image == "" && !v.ofHosts(&p.Machines) }) {
-		v.Add("openstack.image", "is required, unless the control plane and every pool name their own")
+		v.Require("openstack.image", "is required, unless the control plane and every pool name their own")
 	}
 	if n := v.nodes(func(*Machines) bool { return true }); n > MaxNodes {
 		v.Add("pools", "the cluster has %d nodes; Kubernetes supports at most %d", n, MaxNodes)
@@ -60,10 +60,16 @@ func (v *validator) controlPlane() {
 	if v.OnHosts() {
 		path, size, verb = "controlPlane.hosts", len(cp.Hosts), "be, in number,"
 	}
+	complain := v.Add
+	if v.OnHosts() {
+		complain = v.Require // One more host mends it.
+	}
 	switch size {
 	case 1, 3, 5, 7:
+	case 0:
+		v.Require(path, "is required, and must %s 1, 3, 5 or 7", verb)
 	case 2, 4, 6:
-		v.Add(path, "must %s odd: etcd survives no more failures with %d than with %d; use %[3]d or %d", verb, size, size-1, size+1)
+		complain(path, "must %s odd: etcd survives no more failures with %d than with %d; use %[3]d or %d", verb, size, size-1, size+1)
 	default:
 		v.Add(path, "must %s 1, 3, 5 or 7, not %d", verb, size)
 	}
@@ -112,15 +118,19 @@ func (v *validator) servers(path string, m *Machines) {
 	}
 	if volume := m.RootVolume; volume != nil {
 		if volume.Size < 1 {
-			v.Add(path+".rootVolume.size", "is required, in GiB, and above 0")
+			v.Require(path+".rootVolume.size", "is required, in GiB, and above 0")
 		}
-		v.pairedWithZones(path+".rootVolume.types", volume.Types, m.Zones)
+		v.cloudNames(path+".rootVolume.types", volume.Types)
+		v.cloudNames(path+".rootVolume.zones", volume.Zones)
 		v.pairedWithZones(path+".rootVolume.zones", volume.Zones, m.Zones)
+		// Within one zone, the servers are spread over the types.
+		if len(m.Zones) > 1 {
+			v.pairedWithZones(path+".rootVolume.types", volume.Types, m.Zones)
+		}
 	}
 }
 
 func (v *validator) pairedWithZones(path string, values, zones []string) {
-	v.cloudNames(path, values)
 	if len(values) > 1 && len(values) != len(zones) {
 		v.Add(path, "has %d entries and the pool's zones has %d; give one for all, or one for each zone", len(values), len(zones))
 	}

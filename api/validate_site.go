@@ -89,6 +89,12 @@ func (v *validator) registries() {
 			v.Add(path, "takes username and password together")
 		}
 		v.certificates(path+".ca", r.CA)
+		if v.printable(path+".caFile", r.CAFile) && r.CAFile != "" && r.CA != "" {
+			v.Add(path+".caFile", "cannot stand beside ca; remove one")
+		}
+		if v.printable(path+".loginFile", r.LoginFile) && r.LoginFile != "" && r.Username != "" {
+			v.Add(path+".loginFile", "cannot stand beside username and password; remove one")
+		}
 	}
 }
 

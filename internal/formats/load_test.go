@@ -148,7 +148,7 @@ func TestSeveralClusters(t *testing.T) {
 	for source, want := range map[Source]string{
 		{File: "two"}:                    `two: holds 2 clusters, ["demo" "prod"]; pick one with --cluster`,
 		{File: "one", Cluster: "dmeo"}:   `one: has no cluster "dmeo", only ["demo"]; did you mean "demo"?`,
-		{File: "twins", Cluster: "demo"}: `twins:20:9: metadata.name: "demo" is also the name of the cluster on line 1`,
+		{File: "twins", Cluster: "demo"}: `twins:20:9: metadata.name: "demo" is also the name of the Cluster on line 1`,
 	} {
 		_, err := Load(source)
 		wantProblems(t, err, want)

@@ -23,13 +23,14 @@ type Report struct {
 
 	positions map[string]Position
 	spoiled   map[string]bool
+	empty     map[string]bool
 }
 
 // Decode fills the struct that out points to, by its json tags, and goes on after a problem.
 // A null leaves its field alone, and an empty list gives a slice that is empty but not nil.
 func Decode(n *Node, out any) *Report {
 	d := decoder{
-		Report:  &Report{positions: map[string]Position{}, spoiled: map[string]bool{}},
+		Report:  &Report{positions: map[string]Position{}, spoiled: map[string]bool{}, empty: map[string]bool{}},
 		layouts: map[reflect.Type]layout{},
 	}
 	d.decode(Field{At: n.At, Value: n}, reflect.ValueOf(out).Elem(), "")
@@ -42,10 +43,13 @@ func (r *Report) Has(path string) bool {
 	return ok
 }
 
+// Filled is Has, less an empty text, list or map.
+func (r *Report) Filled(path string) bool { return r.Has(path) && !r.empty[path] }
+
 // Position returns where path stands, or else its nearest ancestor.
 func (r *Report) Position(path string) Position {
 	for path != "" && !r.Has(path) {
-		path = parent(path)
+		path = Parent(path)
 	}
 	return r.positions[path]
 }
@@ -53,12 +57,13 @@ func (r *Report) Position(path string) Position {
 // Spoiled reports whether path is empty only because of something that the report already says.
 func (r *Report) Spoiled(path string) bool {
 	for path != "" && !r.spoiled[path] {
-		path = parent(path)
+		path = Parent(path)
 	}
 	return r.spoiled[path]
 }
 
-func parent(path string) string { return path[:max(strings.LastIndexAny(path, ".["), 0)] }
+// Parent is the path of the map or list that holds path.
+func Parent(path string) string { return path[:max(strings.LastIndexAny(path, ".["), 0)] }
 
 func child(path, key string) string {
 	if path == "" {
@@ -102,12 +107,11 @@ func (d *decoder) decode(f Field, v reflect.Value, path string) {
 	if n.Is(Null) {
 		return
 	}
-	// A collection may start lines below its key, which is what a reader looks for.
-	at := f.At
-	if n.Is(Scalar) {
-		at = n.At
-	}
+	at := f.Place()
 	d.positions[path] = at
+	if n.IsEmpty() {
+		d.empty[path] = true
+	}
 	if v.Kind() == reflect.Pointer {
 		v.Set(reflect.New(v.Type().Elem()))
 		v = v.Elem()
@@ -122,8 +126,7 @@ func (d *decoder) decode(f Field, v reflect.Value, path string) {
 	case wanted == List && !n.Is(Map):
 		d.list(n, v, path)
 	case wanted != n.Kind:
-		shapes := [...]string{Scalar: "a single value", List: "a list", Map: "keys with values"}
-		d.refuse(at, path, "takes %s, not %s", shapes[wanted], shapes[n.Kind])
+		d.refuse(at, path, "%v", n.Expect(wanted))
 	case v.Type() == reflect.TypeFor[map[string]any]():
 		v.Set(reflect.ValueOf(d.untyped(n, path)))
 	case wanted == Map:
@@ -159,18 +162,20 @@ func (d *decoder) list(n *Node, v reflect.Value, path string) {
 	}
 }
 
-func (d *decoder) repeatedKeys(n *Node, path string) {
+// RepeatedKeys has a problem for each key that the map at path gives twice.
+func (n *Node) RepeatedKeys(path string) (problems api.Problems) {
 	if len(n.Shadowed) > 0 {
 		index := indexByKey(n.Fields)
 		for _, f := range n.Shadowed {
 			last := n.Fields[index[f.Key]].At
-			d.Problems = append(d.Problems, last.Problem(path, "the key %.80q is on line %d too; keep one", f.Key, f.At.Line))
+			problems = append(problems, last.Problem(path, "the key %.80q is on line %d too; keep one", f.Key, f.At.Line))
 		}
 	}
+	return problems
 }
 
 func (d *decoder) fields(n *Node, v reflect.Value, path string) {
-	d.repeatedKeys(n, path)
+	d.Problems = append(d.Problems, n.RepeatedKeys(path)...)
 	if v.Kind() == reflect.Map {
 		v.Set(reflect.MakeMapWithSize(v.Type(), len(n.Fields)))
 		for _, f := range n.Fields {
@@ -212,6 +217,26 @@ func (d *decoder) unknown(f Field, known []string, path string) {
 		}
 	}
 	d.Unknown = append(d.Unknown, f.At.Problem(path, "unknown key %.80q%s", f.Key, hint))
+}
+
+// Expect returns nil if n has the wanted shape, and else says what is wrong, which may be an unfilled placeholder.
+func (n *Node) Expect(wanted Kind) error {
+	if name, found := findPlaceholder(n.Text); found {
+		return fmt.Errorf(unfilled, name)
+	}
+	if n.Kind != wanted {
+		shapes := [...]string{Null: "nothing", Scalar: "a single value", List: "a list", Map: "keys with values"}
+		return fmt.Errorf("takes %s, not %s", shapes[wanted], shapes[n.Kind])
+	}
+	return nil
+}
+
+// Scan is Decode for one scalar.
+func (n *Node) Scan(out any) error {
+	if err := n.Expect(Scalar); err != nil {
+		return err
+	}
+	return setScalar(n, reflect.ValueOf(out).Elem())
 }
 
 func setScalar(n *Node, v reflect.Value) (err error) {

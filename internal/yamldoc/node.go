@@ -43,6 +43,14 @@ type Field struct {
 	Value *Node
 }
 
+// Place is where a reader looks for the value: a collection may start lines below its key.
+func (f Field) Place() Position {
+	if f.Value.Is(Scalar) {
+		return f.Value.At
+	}
+	return f.At
+}
+
 // Position is a place in a file. Lines and columns count from 1.
 type Position struct {
 	File         string
@@ -61,6 +69,9 @@ func (n *Node) Is(kind Kind) bool {
 	}
 	return n.Kind == kind
 }
+
+// IsEmpty reports whether n is null, or a text, list or map with nothing in it.
+func (n *Node) IsEmpty() bool { return n == nil || n.Text == "" && len(n.Items)+len(n.Fields) == 0 }
 
 // Get follows keys down through maps. It returns nil where there is no such value.
 func (n *Node) Get(keys ...string) *Node {

@@ -29,7 +29,7 @@ const (
 // Parse reads every document of r that is not empty. Its error is an api.Problems about file,
 // which quotes nothing from the input but a placeholder: the input may hold secrets.
 func Parse(file string, r io.Reader) ([]*Node, error) {
-	text, err := readText(file, r)
+	text, err := ReadText(file, r)
 	if err != nil {
 		return nil, err
 	}
@@ -70,7 +70,8 @@ func (p Position) fail(format string, args ...any) error {
 	return api.Problems{p.Problem("", format, args...)}
 }
 
-func readText(file string, r io.Reader) ([]byte, error) {
+// ReadText returns an input as UTF-8, within the limits of Parse.
+func ReadText(file string, r io.Reader) ([]byte, error) {
 	whole := Position{File: file}
 	raw, err := io.ReadAll(io.LimitReader(r, maxBytes+1))
 	if err != nil {

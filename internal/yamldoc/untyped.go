@@ -10,7 +10,7 @@ import (
 func (d *decoder) untyped(n *Node, path string) any {
 	switch {
 	case n.Is(Map):
-		d.repeatedKeys(n, path)
+		d.Problems = append(d.Problems, n.RepeatedKeys(path)...)
 		values := make(map[string]any, len(n.Fields))
 		for _, f := range n.Fields {
 			values[f.Key] = d.untyped(f.Value, path)

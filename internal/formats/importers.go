@@ -1,0 +1,11 @@
+package formats
+
+import "kubestead/internal/formats/foreign"
+
+// foreignNames says in an error what foreignFormats read.
+const foreignNames = "an install-config, a bmctl file, a SiteConfig or a Magnum template"
+
+// foreignFormats are tried in turn on a file in which no document has our apiVersion.
+func foreignFormats() []foreign.Format {
+	return []foreign.Format{}
+}
