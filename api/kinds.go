@@ -9,13 +9,12 @@ type Object interface {
 }
 
 // Kinds lists the kinds that a file may hold.
-func Kinds() []string { return []string{KindCluster} }
+func Kinds() []string { return append([]string{KindCluster}, ManagedKinds()...) }
 
 // NewObject returns an empty object of one of Kinds, or nil for any other.
 func NewObject(kind string) Object {
-	switch kind {
-	case KindCluster:
+	if kind == KindCluster {
 		return &Cluster{}
 	}
-	return nil
+	return NewManaged(kind)
 }

@@ -37,7 +37,7 @@ type File struct {
 	source  Source
 	name    string
 	entries []entry
-	// named finds the entries of one kind and name, of which there should be one.
+	// named finds the entries of one kind and name, in order.
 	named map[identity][]int
 	// patches are filed under what they say of their target. Each part may be empty.
 	patches map[identity][]patch
@@ -203,15 +203,21 @@ func (f *File) Drafts() ([]*Document, error) {
 func (f *File) loadAll(wanted func(entry) bool, complete bool) ([]*Document, error) {
 	var documents []*Document
 	var problems, needs api.Problems
-	for i, e := range f.entries {
+	first := map[api.ManagedID]entry{}
+	for _, e := range f.entries {
 		if !wanted(e) || f.source.Cluster != "" && e.name != f.source.Cluster {
 			continue
 		}
-		if first := f.named[e.identity][0]; first != i || e.name == "" && e.root != nil && len(f.entries) > 1 {
-			problems = append(problems, f.ambiguous(e, f.entries[first]))
+		d, found := f.load(e)
+		id := api.ManagedID{Kind: d.Kind, Name: d.Name}
+		if resource, managed := d.Object.(api.Managed); managed {
+			id = resource.ID()
+		}
+		if twin, repeated := first[id]; repeated || d.Name == "" && len(f.entries) > 1 {
+			problems = append(problems, ambiguous(e, twin))
 			continue
 		}
-		d, found := f.load(e)
+		first[id] = e
 		documents, problems, needs = append(documents, d), append(problems, found...), append(needs, d.Needs...)
 	}
 	if len(problems) > 0 || complete && len(needs) > 0 {
@@ -224,14 +230,14 @@ func (f *File) choose(name string) (entry, error) {
 	if same := f.named[identity{api.KindCluster, name}]; name != "" && len(same) == 1 {
 		return f.entries[same[0]], nil
 	} else if name != "" && len(same) > 1 {
-		return entry{}, api.Problems{f.ambiguous(f.entries[same[1]], f.entries[same[0]])}
+		return entry{}, api.Problems{ambiguous(f.entries[same[1]], f.entries[same[0]])}
 	}
 	names, whole := f.Clusters(), yamldoc.Position{File: f.name}
 	switch nameless := f.named[identity{api.KindCluster, ""}]; {
 	case name == "" && len(names) == 1:
 		return f.entries[f.named[identity{api.KindCluster, names[0]}][0]], nil
 	case len(nameless) > 0 && len(names) > 1:
-		return entry{}, api.Problems{f.ambiguous(f.entries[nameless[0]], entry{})}
+		return entry{}, api.Problems{ambiguous(f.entries[nameless[0]], entry{})}
 	case len(names) == 0 && name == "":
 		return entry{}, api.Problems{whole.Problem("", "holds no %s, which this command needs", api.KindCluster)}
 	case len(names) == 0:
@@ -243,7 +249,7 @@ func (f *File) choose(name string) (entry, error) {
 }
 
 // ambiguous is the problem of an entry that cannot be told from the others: it has no name, or that of its twin.
-func (f *File) ambiguous(e, twin entry) api.Problem {
+func ambiguous(e, twin entry) api.Problem {
 	switch name := e.root.Get("metadata", "name"); {
 	case e.name == "" && e.root != nil:
 		return e.at.Problem("metadata.name", "is required; if this is the rest of the document above, remove the --- between them")
