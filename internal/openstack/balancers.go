@@ -79,7 +79,7 @@ func (p *planner) planBalancer(e *endpoint, vip *port) engine.Need {
 // wantedListeners describes all that the balancer on one VIP port does.
 func (p *planner) wantedListeners(e *endpoint, vip *port, provider string) *engine.Value[[]rest.Listener] {
 	f := familyOf(vip.segment.subnets[0].CIDR.Addr())
-	needs := each(e.nodes, func(n *node) engine.Need { return n.ports[0].made })
+	needs := each(e.nodes(), func(n *node) engine.Need { return n.ports[0].made })
 	// OVN keeps the client's address, so there the security groups filter.
 	filtered := provider != providerOVN && !isEveryone(f, e.allowed)
 	if filtered {
@@ -88,7 +88,7 @@ func (p *planner) wantedListeners(e *endpoint, vip *port, provider string) *engi
 	return engine.Derive(func() []rest.Listener {
 		return each(e.services, func(s service) rest.Listener {
 			head := rest.Header{Name: vip.name + "-" + s.name, Description: p.markFor(vip.resource)}
-			pool := &rest.Pool{Header: head, Protocol: "TCP", Algorithm: "SOURCE_IP_PORT", Members: membersOf(e.nodes, f, s.backendPort)}
+			pool := &rest.Pool{Header: head, Protocol: "TCP", Algorithm: "SOURCE_IP_PORT", Members: membersOf(e.nodes(), f, s.backendPort)}
 			pool.Monitor = &rest.Monitor{Header: rest.Header{Name: head.Name}, Type: "TCP", Delay: 5, Timeout: 4, RisesAt: 1, FallsAt: 2}
 			listener := rest.Listener{Header: head, Protocol: "TCP", Port: s.port, Pool: pool}
 			if provider == providerOVN {
@@ -111,9 +111,9 @@ func (p *planner) wantedListeners(e *endpoint, vip *port, provider string) *engi
 func (p *planner) nodeRanges() []netip.Prefix {
 	ranges, _ := readyRanges(p.hairpins())
 	for _, pl := range p.pools {
-		ranges = append(ranges, rangesOf(pl.segment.subnets)...)
+		ranges = append(ranges, rangesOf(pl.subnets())...)
 	}
-	return ranges
+	return append(ranges, p.hostRanges()...)
 }
 
 func membersOf(nodes []*node, f family, port int) []rest.Member {

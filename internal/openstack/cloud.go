@@ -1,6 +1,6 @@
 // Package openstack finds, plans and removes the cloud resources under a cluster.
 //
-// Inventory and Observe only read. Plan and PlanDestroy only add steps to a
+// Inventory and Observe only read. Plan and PlanTeardown only add steps to a
 // graph. What a cluster owns is decided by the marks of mark.go and by nothing else.
 // The methods of Cloud retry passing errors themselves.
 package openstack

@@ -203,9 +203,11 @@ func TestPoolKeepsItsImage(t *testing.T) {
 	file.Spec.Pools[0].Count = 3
 	w.contains(w.refusal(file), "is no longer available; with --refresh")
 	w.refresh = true
-	w.equal("plan", w.changes(file), "[create port demo-workers-3 create server demo-workers-3]")
-	w.apply(file)
-	w.equal("image with refresh", imageOf("node/workers/3"), republished)
+	w.join()
+	w.equal("rounds", joined(w.rounds(file)), "+cp-2 +workers-3, +workers-4 -cp-1, -workers-1, +workers-5, -workers-2")
+	for _, server := range w.inventory().servers.all() {
+		w.equal("image with refresh", server.Metadata[keyImageID], republished)
+	}
 }
 
 func TestBalancerInErrorIsReplacedOnItsAddress(t *testing.T) {

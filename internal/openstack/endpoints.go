@@ -20,7 +20,7 @@ type endpoint struct {
 	services   []service
 	// allowed is empty for everyone.
 	allowed []netip.Prefix
-	nodes   []*node
+	pools   []*pool
 
 	// ports hold the addresses: one port for a VIP, one for each family's balancer, and none for the user's own.
 	ports []*port
@@ -37,6 +37,11 @@ type service struct {
 	healthPath string
 }
 
+// nodes are those that the endpoint leads to.
+func (e *endpoint) nodes() []*node {
+	return slices.Concat(each(e.pools, func(pl *pool) []*node { return pl.nodes })...)
+}
+
 func (p *planner) endpoints() []*endpoint {
 	if p.ingress == nil {
 		return []*endpoint{p.apiEndpoint}
@@ -45,24 +50,21 @@ func (p *planner) endpoints() []*endpoint {
 }
 
 func (p *planner) resolveEndpoints() {
-	settings, controlPlane := p.spec.API, p.pools[0].nodes
+	settings := p.spec.API
 	p.apiEndpoint = &endpoint{
 		name: theAPI, hostname: settings.Hostname, addresses: settings.Addresses, floatingIP: settings.FloatingIP, allowed: settings.AllowedCIDRs,
-		services: []service{{name: "api", port: settings.Port, backendPort: settings.BackendPort, healthPath: "/readyz"}}, nodes: controlPlane,
+		services: []service{{name: "api", port: settings.Port, backendPort: settings.BackendPort, healthPath: "/readyz"}}, pools: p.pools[:1],
 	}
 	if in := p.spec.Ingress; in != nil {
 		p.ingress = &endpoint{
-			name: theIngress, addresses: in.Addresses, floatingIP: in.FloatingIP, nodes: p.nodes()[len(controlPlane):],
+			name: theIngress, addresses: in.Addresses, floatingIP: in.FloatingIP, pools: p.frontPools(),
 			services: []service{{name: "http", port: 80, backendPort: 80}, {name: "https", port: 443, backendPort: 443}},
-		}
-		if len(p.ingress.nodes) == 0 {
-			p.ingress.nodes = controlPlane
 		}
 	}
 	for _, e := range p.endpoints() {
 		switch settings.LoadBalancer {
 		case api.BalancerVIP:
-			e.ports = []*port{p.endpointPort(e, e.name, p.named(e.name), p.sharedSegment(e))}
+			e.ports = []*port{p.endpointPort(e, e.name, p.named(e.name), p.sharedSegment(e.name, "a vip", e.pools))}
 		case api.BalancerOctavia:
 			// A balancer for each family works with every provider and release, and lets each have its own allow list.
 			for i, subnet := range p.home.subnets {
@@ -78,12 +80,11 @@ func (p *planner) resolveEndpoints() {
 }
 
 // sharedSegment is where a VIP lives: on the network of the nodes that take turns to hold it.
-func (p *planner) sharedSegment(e *endpoint) *segment {
-	shared := e.nodes[0].pool.segment
-	for _, n := range e.nodes {
-		if !n.pool.segment.same(shared) {
-			p.refuse(e.name, "a vip moves between nodes on one subnet, but %s and %s are on different ones; use octavia or your own balancer",
-				e.nodes[0].pool.path, n.pool.path)
+func (p *planner) sharedSegment(path, what string, pools []*pool) *segment {
+	shared := pools[0].segment
+	for _, pl := range pools {
+		if !pl.segment.same(shared) {
+			p.refuse(path, "%s moves between nodes on one subnet, but %s and %s are on different ones; use octavia or your own balancer", what, pools[0].path, pl.path)
 		}
 	}
 	return shared
@@ -100,12 +101,14 @@ func (p *planner) endpointPort(e *endpoint, resource, name string, on *segment) 
 
 func (p *planner) checkEndpoint(e *endpoint) {
 	record, _ := p.o.Record()
+	// A restore onto new servers starts with a CA, and with no node that has been told an address.
+	told := record.CA != "" && slices.ContainsFunc(p.o.servers.all(), func(s rest.Server) bool { return hasJoined(s) || s.Metadata[keyOwnHostKey] != "" })
 	for _, pt := range e.ports {
 		switch has := addressesIn(nil, pt.old); {
 		case pt.exists && len(without(pt.addresses, has)) > 0:
 			p.refuse(pt.path, "the endpoint has the address %s, which cannot change", joined(has))
 		case pt.exists:
-		case e.name == theAPI && record.CA != "" && len(pt.addresses) < len(pt.segment.subnets):
+		case e.name == theAPI && told && len(pt.addresses) < len(pt.segment.subnets):
 			p.refuse(pt.path, "the port %s is gone, and the nodes rely on its address; set this field to that address, "+
 				"which is in each node's /etc/kubernetes/kubelet.conf, and the port is made again", pt.name)
 		case p.spec.API.LoadBalancer == api.BalancerVIP:

@@ -139,11 +139,13 @@ func (p *planner) entranceHolder() *node {
 	controlPlane := p.pools[0].nodes
 	ip, _ := p.o.floatingIPs.get(theSSH)
 	holder, held := first(controlPlane, func(n *node) bool { return n.ports[0].exists && n.ports[0].old.ID == ip.PortID })
-	if held && !p.opts.Unreachable(holder.name) {
+	if held && holder.kept && holder.server.Status != statusError && !p.opts.Unreachable(holder.name) {
 		return holder
 	}
-	if healthy, ok := first(controlPlane, func(n *node) bool { return isActive(n.server) && hasJoined(n.server) && !p.opts.Unreachable(n.name) }); ok {
-		return healthy
+	healthy := filter(controlPlane, func(n *node) bool { return isActive(n.server) && hasJoined(n.server) && !p.opts.Unreachable(n.name) })
+	if len(healthy) > 0 {
+		// One that is not about to be replaced saves moving the address again.
+		return slices.MinFunc(healthy, func(a, b *node) int { return preferring(a.why == "", b.why == "") })
 	}
 	if held {
 		return holder
@@ -161,7 +163,7 @@ func (p *planner) noteEgress() {
 		p.egress = append(p.egress, engine.Derive(func() netip.Addr { return gatewayOf(p.router.Get()) }, p.router))
 	}
 	for _, pl := range p.pools {
-		for _, subnet := range pl.segment.subnets {
+		for _, subnet := range pl.subnets() {
 			for _, id := range routersOn(subnet, p.o.neighbours) {
 				router, _ := byID(p.o.project.routers, id)
 				p.egress = append(p.egress, engine.Known(gatewayOf(router)))

@@ -65,7 +65,7 @@ func (p *planner) forwarding() *Forwarding {
 			if s.healthPath != "" {
 				l.HealthCheck = "HTTPS GET " + s.healthPath + " gives 200, with the certificate not verified"
 			}
-			for _, n := range e.nodes {
+			for _, n := range e.nodes() {
 				l.Members = append(l.Members, Member{Node: n.name, Addresses: n.ports[0].plannedAddresses(), Port: s.backendPort})
 			}
 			f.Listeners = append(f.Listeners, l)

@@ -22,6 +22,9 @@ func (p *planner) planGroups() {
 	if p.ingress != nil {
 		resources = append(resources, theIngress)
 	}
+	if p.hasMetalLB() {
+		resources = append(resources, theServices)
+	}
 	p.groups = map[string]*engine.Value[rest.SecurityGroup]{}
 	for _, resource := range resources {
 		p.groups[resource] = ensure(p, p.o.groups, creation[rest.SecurityGroup]{
@@ -190,7 +193,7 @@ func (p *planner) openPorts() []string {
 		open = append(open, fmt.Sprintf("%s (api) on the load balancer", tcpPort(p.spec.API.Port)))
 	}
 	wanted := p.wantedRules()
-	places := map[string]string{theNodes: "every node", theControlPlane: "the control plane", theIngress: "the ingress nodes"}
+	places := map[string]string{theNodes: "every node", theControlPlane: "the control plane", theIngress: "the ingress nodes", theServices: "the nodes that announce Services"}
 	for _, resource := range slices.Sorted(maps.Keys(p.groups)) {
 		for _, r := range wanted[resource] {
 			note(r.rule, fmt.Sprintf("(%s) on %s", r.purpose, places[resource]))

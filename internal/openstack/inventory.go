@@ -28,6 +28,7 @@ type project struct {
 	servers      []rest.Server
 	serverGroups []rest.ServerGroup
 	volumes      []rest.Volume
+	snapshots    []rest.Snapshot
 	balancers    []rest.Balancer
 	// credentials are those of the login's user alone.
 	credentials []rest.Credential
@@ -52,6 +53,7 @@ func (c *Cloud) readProject(r reading) *project {
 	read(r, &p.servers, c.api.Servers.List)
 	read(r, &p.serverGroups, c.api.ServerGroups.List)
 	read(r, &p.volumes, ifOffered(c.api.Volumes, &p.noCinder))
+	read(r, &p.snapshots, ifOffered(c.api.Snapshots, new(error)))
 	read(r, &p.balancers, ifOffered(c.api.Balancers, &p.noOctavia))
 	read(r, &p.credentials, c.listCredentials)
 	return p

@@ -2,7 +2,10 @@ package openstack
 
 import (
 	"context"
+	"fmt"
+	"hash/crc32"
 	"slices"
+	"strconv"
 	"strings"
 
 	"kubestead/internal/engine"
@@ -26,12 +29,30 @@ func (l ledger) values(key string) (values []string) {
 	return values
 }
 
+// serialKey fits a tag whatever the length of the pool's name.
+func serialKey(pool string) string {
+	return fmt.Sprintf("serial-%.20s-%08x", pool, crc32.ChecksumIEEE([]byte(pool)))
+}
+
+// highestSerial is the highest of a pool's serial numbers that is known to be spent, or 0.
+func (l ledger) highestSerial(pool string) (highest int) {
+	for _, value := range l.values(serialKey(pool)) {
+		serial, _ := strconv.Atoi(value)
+		highest = max(highest, serial)
+	}
+	return highest
+}
+
 // ledgerOf finds a cluster's ledger. It is empty if there is none.
 func (c *Cloud) ledgerOf(name, uniqueName string, groups []rest.SecurityGroup) ledger {
 	if group, ok := ownedBy(c, uniqueName, groups).get(theLedger); ok {
 		return ledger{group}
 	}
-	group, _ := c.inventoryOf(name, &project{groups: groups}).groups.get(theControlPlane)
+	inv := c.inventoryOf(name, &project{groups: groups})
+	if record, ok := inv.Record(); ok && record.UniqueName(name) != uniqueName {
+		return ledger{} // a namesake's
+	}
+	group, _ := inv.groups.get(theControlPlane)
 	return ledger{group}
 }
 

@@ -104,7 +104,7 @@ func TestDeadRunsLockIsNoChangeAndNoLeak(t *testing.T) {
 	die()
 	w.equal("clusters", must(w.List(w.Context())), "[]")
 	g := &engine.Graph{}
-	w.PlanDestroy(g, w.inventory())
+	w.PlanTeardown(g, w.inventory(), TeardownOptions{})
 	w.check(g.Run(w.Context(), 1))
 	w.unchanged(before)
 }

@@ -56,6 +56,10 @@ const (
 	// Security groups, with theIngress. The nodes' group holds the record.
 	theNodes        = "nodes"
 	theControlPlane = "control-plane"
+	theServices     = "services"
+
+	// servicePrefix and an address are the resource of a port of MetalLB's.
+	servicePrefix = "service/"
 )
 
 // family is a version of IP, as Neutron spells it.

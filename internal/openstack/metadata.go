@@ -4,7 +4,9 @@ import (
 	"context"
 	"crypto/sha256"
 	"fmt"
+	"net/http"
 	"net/netip"
+	"strings"
 
 	"kubestead/api"
 	"kubestead/internal/engine"
@@ -25,6 +27,7 @@ const (
 	keyOneTimeHostKey = "kubestead.host-key.one-time"
 	keyOwnHostKey     = "kubestead.host-key.own"
 	keyJoined         = "kubestead.joined"
+	keyLeaving        = "kubestead.leaving"
 
 	// What the server was made from: the file's words, and what they meant then.
 	keyImage      = "kubestead.image"
@@ -47,17 +50,28 @@ func (c *Cloud) MarkJoined(ctx context.Context, serverID string) error {
 	return c.setMetadata(ctx, serverID, map[string]string{keyJoined: "true"})
 }
 
+// MarkLeaving notes that a node's removal has begun, so that any later run finishes it. Nova takes no metadata for a server
+// in ERROR, shelved or rescued. That is no failure: no run goes past such a server unless it is told to replace it.
+func (c *Cloud) MarkLeaving(ctx context.Context, serverID string) error {
+	err := c.setMetadata(ctx, serverID, map[string]string{keyLeaving: "true"})
+	if rest.Is(err, http.StatusConflict) && strings.Contains(err.Error(), "vm_state") {
+		return nil
+	}
+	return err
+}
+
 func (c *Cloud) setMetadata(ctx context.Context, serverID string, items map[string]string) error {
 	return engine.Retry(ctx, func(ctx context.Context) error { return c.api.SetMetadata(ctx, serverID, items) })
 }
 
 func hasJoined(s rest.Server) bool { return s.Metadata[keyJoined] != "" }
+func isLeaving(s rest.Server) bool { return s.Metadata[keyLeaving] != "" }
 
 func machineOf(cluster string, id nodeID, s rest.Server, addresses []netip.Addr) facts.Machine {
 	m := facts.Machine{
 		Name: id.name(cluster), Pool: id.pool, ID: s.ID, Addresses: addresses, ProviderID: "openstack:///" + s.ID,
 		HostKeys: facts.HostKeys{OneTime: s.Metadata[keyOneTimeHostKey], Own: s.Metadata[keyOwnHostKey]},
-		Joined:   hasJoined(s),
+		Joined:   hasJoined(s), Leaving: isLeaving(s),
 	}
 	if s.Status != statusActive {
 		m.Down = s.Status

@@ -98,7 +98,7 @@ func (p *planner) fixedAddresses() []netip.Addr {
 	for _, pool := range p.spec.AllPools() {
 		fixed = append(fixed, pool.Addresses...)
 	}
-	return fixed
+	return append(fixed, p.serviceAddresses()...)
 }
 
 // allocationPools are a range's host addresses but for the gateway, which is the

@@ -18,8 +18,14 @@ type PlanOptions struct {
 	Record facts.Record
 	// AuthorizedKeys may log in to new servers.
 	AuthorizedKeys []string
-	// Refresh gives new servers the image that its name means now, not the one that their pool has.
+	// Refresh resolves image names again, and replaces the servers that have what a name used to mean.
 	Refresh bool
+	// Hosts are the node addresses of the hosts that stand beside the servers.
+	Hosts []netip.Addr
+	// Replace names nodes to replace although nothing differs. Names that have no server are ignored.
+	Replace []string
+	// KeepJoined lets no node that may have joined leave, and makes no successor for one. Leaving and Later are then empty.
+	KeepJoined bool
 	// Joined says whether a node has ever been part of the cluster, and is true when unsure. Nil is always unsure.
 	Joined func(node string) bool
 	// Unreachable says that a node was tried and did not answer. Nil is never.
@@ -28,8 +34,14 @@ type PlanOptions struct {
 
 // Infrastructure is what the planned steps will have made. What exists already is Known.
 type Infrastructure struct {
-	// Nodes has the control plane first.
+	// Nodes are those that stay in this round, new ones included, the control plane first.
 	Nodes []Node
+	// Leaving are those that go in this round. No balancer or floating IP leads to them, and Retire deletes them.
+	Leaving []Leaver
+	// Bypassed is done when the balancers and the SSH address have let go of those.
+	Bypassed engine.Need
+	// Later are the creations and deletions of servers in all later rounds. It is empty if this is the last.
+	Later []engine.Change
 	// API is ready as soon as its addresses are known, long before a balancer works.
 	API *engine.Value[facts.Endpoint]
 	// Ingress is nil without spec.ingress.
@@ -56,6 +68,8 @@ type Infrastructure struct {
 	Quota []QuotaRow
 	// Forward is nil unless the balancer is the user's own.
 	Forward *Forwarding
+
+	planner *planner
 }
 
 // Node is one of the cluster's servers.
@@ -79,6 +93,7 @@ func (c *Cloud) Plan(g *engine.Graph, cluster *api.Cluster, o *Observed, opts Pl
 	p.planNetwork()
 	p.resolvePools()
 	p.resolveEndpoints()
+	p.resolveServicePorts()
 	p.checkRanges()
 	p.planGroups()
 	recorded := p.planRecord()
@@ -87,13 +102,16 @@ func (c *Cloud) Plan(g *engine.Graph, cluster *api.Cluster, o *Observed, opts Pl
 	entrance := p.planFloatingIPs()
 	rules := p.planRules()
 	balanced := p.planBalancers()
-	p.sweeper.plan(engine.All(ports, rules))
+	p.sweeper.plan(engine.All(ports, rules, p.spareLeavers()))
+	p.reserveForLater()
 	quota := p.checkQuota()
+	leaving, later := p.describeRounds()
 
 	if err := p.problems.Err(); err != nil {
 		return nil, engine.Refuse(err)
 	}
 	infra := &Infrastructure{
+		planner: p, Leaving: leaving, Later: later, Bypassed: engine.All(balanced, entrance),
 		Nodes: nodes, API: p.apiEndpoint.value(), Entrance: entrance, MTU: p.mtu(), Provider: p.cloudSettings(),
 		Recorded:  engine.All(recorded, p.groups[theControlPlane]),
 		Reachable: engine.All(p.routed, rules, ports), Balanced: balanced,
@@ -143,6 +161,14 @@ type planner struct {
 	egress []*engine.Value[netip.Addr]
 	// fullestGroup counts the members that the server group with the least room has already.
 	fullestGroup int
+	// servicePorts hold MetalLB's addresses.
+	servicePorts []*port
+	// serverGroups are those that new servers join, by resource, and vacated those that only leavers are in.
+	serverGroups map[string]*serverGroup
+	vacated      []rest.ServerGroup
+	// released is done when nothing more is to be done to the leavers' ports, and retired has their deletions by server ID.
+	released engine.Need
+	retired  map[string]engine.Need
 }
 
 func newPlanner(c *Cloud, g *engine.Graph, cluster *api.Cluster, o *Observed, opts PlanOptions) *planner {
@@ -155,6 +181,7 @@ func newPlanner(c *Cloud, g *engine.Graph, cluster *api.Cluster, o *Observed, op
 	return &planner{
 		Cloud: c, g: g, name: cluster.Metadata.Name, spec: &cluster.Spec, o: o, opts: opts,
 		sweeper: c.newSweeper(g, o.Inventory), needed: map[quota]int{},
+		serverGroups: map[string]*serverGroup{}, retired: map[string]engine.Need{},
 	}
 }
 

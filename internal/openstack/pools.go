@@ -2,6 +2,7 @@ package openstack
 
 import (
 	"cmp"
+	"net/netip"
 	"slices"
 
 	"kubestead/api"
@@ -28,7 +29,13 @@ type pool struct {
 	networks []rest.Network
 	groups   []rest.SecurityGroup
 	domains  []domain
-	nodes    []*node
+	// removed is a pool that only the cloud knows, and that wants no servers.
+	removed bool
+	// nodes stay in this round, and leaving go.
+	nodes, leaving []*node
+	later          []round
+	// unused are the fixed addresses that no node has.
+	unused []netip.Addr
 
 	// These are for new servers, and are resolved only if there are any.
 	flavor rest.Flavor
@@ -42,20 +49,64 @@ func (pl *pool) isControlPlane() bool { return pl.Name == api.ControlPlanePool }
 
 func (pl *pool) field(name string) string { return pl.path + "." + name }
 
+// describe says what a new server is made of.
+func (pl *pool) describe(domain int) string {
+	return joined(without([]string{pl.flavor.Name, pl.image.Name, pl.domains[domain].zone}, []string{""}))
+}
+
+// resolvePools takes a pool of hosts for one that wants no servers.
 func (p *planner) resolvePools() {
 	for i, settings := range p.spec.AllPools() {
-		pl := &pool{Pool: settings, path: api.PoolPath(i), segment: p.home}
+		p.pools = append(p.pools, &pool{Pool: settings, path: api.PoolPath(i), segment: p.home})
+	}
+	for _, id := range p.o.nodeIDs() {
+		if !slices.ContainsFunc(p.pools, func(pl *pool) bool { return pl.Name == id.pool }) {
+			p.pools = append(p.pools, &pool{Pool: api.Pool{Name: id.pool}, path: "pools", segment: p.home, removed: true})
+		}
+	}
+	for _, pl := range p.pools {
 		p.resolveNetworking(pl)
 		p.resolveDomains(pl)
 		p.enrol(pl)
-		if slices.ContainsFunc(pl.nodes, (*node).isNew) {
+		growsLater := slices.ContainsFunc(pl.later, func(r round) bool { return len(r.added) > 0 })
+		if growsLater || slices.ContainsFunc(pl.nodes, (*node).isNew) {
 			p.checkDomains(pl)
 			p.resolveImage(pl)
 			p.resolveFlavor(pl)
 		}
-		p.pools = append(p.pools, pl)
+		if growsLater {
+			p.checkUnused(pl)
+		}
 	}
-	p.refuseRemovedPools()
+}
+
+// checkUnused checks the fixed addresses that successors take in later rounds, before any node goes to make way for them.
+func (p *planner) checkUnused(pl *pool) {
+	var waiting []netip.Addr
+	for _, id := range p.idsIn(pl) {
+		port, _ := p.o.ports.get(id.resource())
+		waiting = append(waiting, addressesIn(nil, port)...)
+	}
+	p.checkAddresses(&port{name: pl.path, path: pl.field("addresses"), segment: pl.segment, addresses: without(pl.unused, waiting)})
+}
+
+// frontPools are those that take the traffic of the ingress and of MetalLB: the workers, or else the control plane.
+func (p *planner) frontPools() []*pool {
+	if workers := filter(p.pools[1:], func(pl *pool) bool { return pl.Count > 0 }); len(workers) > 0 {
+		return workers
+	}
+	return p.pools[:1]
+}
+
+// subnets are those that the pool's nodes are on, or will be.
+func (pl *pool) subnets() []rest.Subnet {
+	subnets := pl.segment.subnets
+	for _, n := range slices.Concat(pl.nodes, pl.leaving) {
+		if n.segment != pl.segment {
+			subnets = slices.Concat(subnets, n.segment.subnets)
+		}
+	}
+	return subnets
 }
 
 // nodes lists those of all pools, the control plane first.
@@ -148,7 +199,7 @@ func (p *planner) imagePath(pl *pool) string {
 // resolveImage lets a pool grow with the image of its newest server, whatever that image's name means by now.
 func (p *planner) resolveImage(pl *pool) {
 	bootable := filter(p.o.images, isBootable)
-	kept := filter(pl.nodes, func(n *node) bool { return n.kept })
+	kept := filter(slices.Concat(pl.leaving, pl.nodes), func(n *node) bool { return n.kept && p.hasImage(pl, n.server) })
 	if len(kept) == 0 || p.opts.Refresh {
 		pl.image, _ = resolve(p, p.imagePath(pl), "active image", pl.Image, bootable)
 		return
@@ -156,7 +207,7 @@ func (p *planner) resolveImage(pl *pool) {
 	id := kept[len(kept)-1].server.Metadata[keyImageID]
 	var ok bool
 	if pl.image, ok = byID(bootable, id); !ok {
-		p.refuse(p.imagePath(pl), "the image that %s runs (%s) is no longer available; with --refresh, new servers get what %q means now", pl.path, id, pl.Image)
+		p.refuse(p.imagePath(pl), "the image that %s runs (%s) is no longer available; with --refresh, its servers are replaced by what %q means now", pl.path, id, pl.Image)
 	}
 }
 

@@ -51,7 +51,7 @@ func (pt *port) plannedAddresses() []netip.Addr {
 
 // planPorts makes every port, and is done when all have their groups and address pairs.
 func (p *planner) planPorts() engine.Need {
-	var all []*port
+	all := slices.Clone(p.servicePorts)
 	for _, e := range p.endpoints() {
 		all = append(all, e.ports...)
 	}
@@ -80,7 +80,7 @@ func (p *planner) planPorts() engine.Need {
 
 func (p *planner) describePorts(n *node) {
 	pl := n.pool
-	primary := &port{resource: n.resource(), name: n.name, path: pl.field("addresses"), segment: pl.segment}
+	primary := &port{resource: n.resource(), name: n.name, path: pl.field("addresses"), segment: n.segment}
 	primary.old, primary.exists = p.oldPort(n)
 	if n.address.IsValid() {
 		primary.addresses = []netip.Addr{n.address}
@@ -90,7 +90,7 @@ func (p *planner) describePorts(n *node) {
 		groups = append(groups, theControlPlane)
 	}
 	for _, e := range p.endpoints() {
-		if !slices.Contains(e.nodes, n) {
+		if !slices.Contains(e.pools, pl) {
 			continue
 		}
 		if e == p.ingress {
@@ -100,10 +100,20 @@ func (p *planner) describePorts(n *node) {
 			primary.holds = append(primary.holds, e.ports...)
 		}
 	}
+	if p.hasMetalLB() && slices.Contains(p.frontPools(), pl) {
+		groups, primary.holds = append(groups, theServices), append(primary.holds, p.servicePorts...)
+	}
 	primary.groups = p.groupIDs(pl, groups...)
 	n.ports = []*port{primary}
 
-	for _, network := range pl.networks {
+	networks := pl.networks
+	if n.kept { // it has the ports that it was made with, until it is replaced
+		networks = each(p.o.additionalPorts(n.nodeID), func(port rest.Port) rest.Network {
+			network, _ := byID(p.o.project.networks, port.NetworkID)
+			return network
+		})
+	}
+	for _, network := range networks {
 		pt := &port{resource: n.portOn(network.ID), name: n.name + "-" + network.Name, networkID: network.ID}
 		pt.old, pt.exists = p.o.ports.get(pt.resource)
 		if network.Filtered() {
@@ -111,9 +121,8 @@ func (p *planner) describePorts(n *node) {
 		}
 		n.ports = append(n.ports, pt)
 	}
-	// A port joins a server that is still being built at some point on the way.
-	if n.kept && (!primary.exists || n.server.Status == statusActive && primary.old.DeviceID == "") {
-		p.refuse("", "%s has lost its port, and with it its address; that takes replacing the node, %s", n.name, notYet)
+	if n.kept && p.lostPort(n) {
+		p.refuse("", "%s has lost its port, and with it its address; run `kubestead node replace %[1]s`", n.name)
 	}
 }
 
@@ -125,8 +134,8 @@ func (p *planner) groupIDs(pl *pool, own ...string) *engine.Value[[]string] {
 func (p *planner) keepPort(pt *port) {
 	p.sweeper.spare(pt.old)
 	pt.made = engine.Known(pt.old)
-	if pt.segment != nil && slices.Contains(addressesOn(pt.segment.subnets, pt.old), netip.Addr{}) {
-		p.refuse(p.subnetPathOf(pt), "%s has the address %s on another subnet, and cannot move", pt.name, joined(addressesIn(nil, pt.old)))
+	if pt.segment != nil && !pt.segment.holds(pt.old) {
+		p.refuse(pt.path, "%s has the address %s on another subnet than the file gives its nodes, and cannot move", pt.name, joined(addressesIn(nil, pt.old)))
 	}
 	if p.markOf(pt.old).resource != pt.resource {
 		step := stepTo(engine.Update, kindPort, pt.name, "takes over the address of "+pt.old.Name)
@@ -134,16 +143,6 @@ func (p *planner) keepPort(pt *port) {
 			return p.api.Ports.Update(ctx, pt.old.ID, rest.Fields{"name": pt.name, "description": p.markFor(pt.resource)})
 		})
 	}
-}
-
-// subnetPathOf is the field that decides a port's subnet.
-func (p *planner) subnetPathOf(pt *port) string {
-	for _, n := range p.nodes() {
-		if n.ports[0] == pt && (n.pool.Subnet != "" || !n.pool.isControlPlane()) {
-			return n.pool.field("subnet")
-		}
-	}
-	return "openstack.subnets"
 }
 
 // checkAddresses refuses chosen addresses that a new port cannot have. It reports whether one is in an allocation pool.
@@ -218,7 +217,7 @@ func (p *planner) policyRisk(pt *port) string {
 	switch {
 	case !ok || network.ProjectID == p.api.ProjectID:
 	case len(pt.holds) > 0:
-		return fmt.Sprintf(rule, called(network), "set the address pairs that a vip needs", "destroy the cluster and use octavia or your own balancer")
+		return fmt.Sprintf(rule, called(network), "set the address pairs that a vip needs, as MetalLB does", "destroy the cluster and use octavia or your own balancer")
 	case len(pt.addresses) > 0:
 		return fmt.Sprintf(rule, called(network), "choose addresses on it", "remove "+pt.path)
 	}

@@ -72,7 +72,13 @@ func (p *planner) portCorrection(current rest.Port, groups []string, vips []neti
 		}
 		return netip.Addr{}
 	}
-	stale := without(addressesIn(nil, merged(slices.Concat(p.o.ports[theAPI], p.o.ports[theIngress]))), vips)
+	unbound := slices.Concat(p.o.ports[theAPI], p.o.ports[theIngress])
+	for resource, twins := range p.o.ports {
+		if strings.HasPrefix(resource, servicePrefix) {
+			unbound = append(unbound, twins...)
+		}
+	}
+	stale := without(addressesIn(nil, merged(unbound)), vips)
 	kept := filter(current.Pairs, func(pair rest.AddressPair) bool { return !slices.Contains(stale, single(pair)) })
 	if absent := without(vips, each(kept, single)); len(absent) > 0 || len(kept) < len(current.Pairs) {
 		fields["allowed_address_pairs"] = append(each(absent, pairFor), kept...)

@@ -210,7 +210,7 @@ func TestWorkersAreSplitOverServerGroups(t *testing.T) {
 	}
 }
 
-func TestDayTwoChangesAreRefused(t *testing.T) {
+func TestWhatCannotChangeIsRefused(t *testing.T) {
 	w := simulated(t, cloudsim.Options{})
 	base := func() *api.Cluster {
 		file := w.file()
@@ -220,18 +220,7 @@ func TestDayTwoChangesAreRefused(t *testing.T) {
 	w.apply(base())
 	other, theirs := w.addNetwork("other", "172.30.0.0/24"), w.addFloatingIP()
 	for want, change := range map[string]func(*api.Spec){
-		"pools[0].count: the pool has 2 servers":                   func(s *api.Spec) { s.Pools[0].Count = 1 },
-		`pools: the cluster has a pool "workers"`:                  func(s *api.Spec) { s.Pools = nil },
-		"pools[0].flavor: the servers of pools[0] have m1.medium;": func(s *api.Spec) { s.Pools[0].Flavor = "m1.large" },
-		"openstack.image: the servers of controlPlane have":        func(s *api.Spec) { s.OpenStack.Image = w.offer.Images[1].Name },
-		"controlPlane.zones: the servers":                          func(s *api.Spec) { s.ControlPlane.Zones = []string{"az1"} },
-		"pools[0].serverGroupPolicy: the servers":                  func(s *api.Spec) { s.Pools[0].ServerGroupPolicy = api.Affinity },
-		"pools[0].rootVolume: the servers":                         func(s *api.Spec) { s.Pools[0].RootVolume = &api.RootVolume{Size: 50} },
-		"pools[0].additionalNetworks: the servers":                 func(s *api.Spec) { s.Pools[0].AdditionalNetworks = []string{other.NetworkID} },
-		"pools[0].subnet: demo-workers-1 has the address": func(s *api.Spec) {
-			s.OpenStack.Subnets, s.Pools[0].Subnet = []string{"demo-ipv4"}, other.ID
-		},
-		"controlPlane.addresses: lacks":                           func(s *api.Spec) { s.ControlPlane.Addresses = addrs("10.0.255.254") },
+		"demo-api has the address":                                func(s *api.Spec) { s.OpenStack.Subnets, s.ControlPlane.Subnet = []string{"demo-ipv4"}, other.ID },
 		"api.addresses: the endpoint has the address":             func(s *api.Spec) { s.API.Addresses = addrs("10.0.255.254") },
 		"api.floatingIP: the endpoint has the floating IP":        func(s *api.Spec) { s.API.FloatingIP = theirs.Address },
 		"network.machines: the cluster's subnet is 10.0.0.0/16":   func(s *api.Spec) { s.Network.Machines = prefixes("10.1.0.0/16") },

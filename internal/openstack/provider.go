@@ -40,10 +40,7 @@ func (o *Observed) providerSettings(spec *api.Spec) facts.CloudSettings {
 
 // cloudSettings puts Services' balancers on the cluster's subnet, and their members on that of the first workers.
 func (p *planner) cloudSettings() *engine.Value[facts.CloudSettings] {
-	members := p.pools[0].segment
-	if workers, ok := first(p.pools[1:], func(pl *pool) bool { return pl.Count > 0 }); ok {
-		members = workers.segment
-	}
+	members := p.frontPools()[0].segment
 	return engine.Derive(func() facts.CloudSettings {
 		s, home := p.o.providerSettings(p.spec), p.home.made.Get()[0]
 		s.FloatingNetworkID, s.NetworkID, s.SubnetID, s.MemberSubnetID = p.external.ID, home.NetworkID, home.ID, members.made.Get()[0].ID

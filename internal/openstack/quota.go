@@ -144,8 +144,12 @@ func (p *planner) checkQuota() []QuotaRow {
 		p.warn("the cloud did not tell these quotas, so they were not checked: %s", joined(each(unknown, resource)))
 	}
 	if short := filter(rows, QuotaRow.Short); len(short) > 0 {
-		p.refuse("", "the project's quota is too small for: %s; free some, or ask the cloud's operator for more\n%s",
-			joined(each(short, resource)), strings.TrimSuffix(QuotaTable(rows), "\n"))
+		why := ""
+		if p.surges() {
+			why = ". A node's successor is made before the node is deleted, so there must be room for both"
+		}
+		p.refuse("", "the project's quota is too small for: %s; free some, or ask the cloud's operator for more%s\n%s",
+			joined(each(short, resource)), why, strings.TrimSuffix(QuotaTable(rows), "\n"))
 	}
 	return rows
 }

@@ -10,21 +10,24 @@ import (
 	"kubestead/internal/openstack/rest"
 )
 
-// node is a server that the cluster is to have.
+// node is a server that the cluster has, or is to have.
 type node struct {
 	nodeID
 	name string
 	pool *pool
 	// server is the one that it has now, if any.
 	server rest.Server
-	// kept says that this server stays. Otherwise the node gets a new one.
-	kept   bool
-	joined bool
+	// kept says that this server outlasts the plan, or is left to Retire. Otherwise the node gets a new one.
+	kept bool
+	// why is the reason for replacing a server, or for its leaving.
+	why string
 	// inherits is the lost node whose primary port this one takes over.
 	inherits *nodeID
 	// address is the fixed one of a node that has no port yet.
 	address netip.Addr
 	domain  int
+	// segment is the pool's, but for a node that the pool has moved away from.
+	segment *segment
 
 	// ports has the primary one first.
 	ports []*port
@@ -32,52 +35,131 @@ type node struct {
 
 func (n *node) isNew() bool { return !n.kept }
 
-const notYet = "which this release cannot do yet"
-
-// enrol decides which nodes a pool is to have. Whatever is left out, the sweeper deletes.
+// enrol decides which nodes a pool has in this round, and in the later ones. Whatever is left out, the sweeper deletes.
 func (p *planner) enrol(pl *pool) {
-	var lost []nodeID
-	for _, id := range p.o.nodeIDs() {
-		if id.pool != pl.Name {
-			continue
-		}
-		n := p.examine(id)
-		n.pool = pl
-		switch {
-		case n.kept || !n.joined:
-			pl.nodes = append(pl.nodes, n)
-		case pl.isControlPlane():
-			p.refuseLostControlPlane(n.name)
-			pl.nodes = append(pl.nodes, n)
-		default:
-			lost = append(lost, id)
-		}
+	nodes, members, lost := p.examinePool(pl)
+	rules, serials := p.turnoverOf(pl), p.serials(pl)
+	now := rules.next(members, serials)
+	for _, m := range now.staying {
+		pl.nodes = append(pl.nodes, nodes[m.serial])
 	}
-	p.dropSurplus(pl)
-	p.checkShape(pl)
-	p.grow(pl, lost)
+	for _, m := range now.leaving {
+		n := nodes[m.serial]
+		n.why = pl.whyLeaving(m)
+		pl.leaving = append(pl.leaving, n)
+	}
+	heirlooms := filter(lost, func(id nodeID) bool {
+		port, ok := p.o.ports.get(id.resource())
+		return ok && rules.oldFirst && pl.misfit(port) == ""
+	})
+	for _, m := range now.added {
+		n := p.newNode(pl, m.serial)
+		if n.domain = m.domain; len(heirlooms) > 0 {
+			n.inherits, heirlooms = &heirlooms[0], heirlooms[1:]
+		}
+		pl.nodes = append(pl.nodes, n)
+	}
+	// Ports that wait for successors of a later round are kept for them.
+	for _, id := range heirlooms[:min(len(heirlooms), max(pl.Count-len(pl.nodes), 0))] {
+		port, _ := p.o.ports.get(id.resource())
+		p.sweeper.spare(port)
+	}
+	slices.SortFunc(pl.nodes, func(a, b *node) int { return a.serial - b.serial })
 	p.assignAddresses(pl)
-	assignDomains(pl)
+
+	rules.frozen = false
+	pl.later = rules.after(now, serials)
+	if last := append([]round{now}, pl.later...)[len(pl.later)]; last.stuck != nil && !p.opts.KeepJoined {
+		p.refuseStuck(pl, *last.stuck)
+	}
 }
 
-// examine says what has become of a node that has a server or a port.
-func (p *planner) examine(id nodeID) *node {
-	n := &node{nodeID: id, name: id.name(p.name)}
-	n.joined = slices.ContainsFunc(p.o.servers[id.resource()], hasJoined) || p.opts.Joined(n.name)
-	server, exists := p.o.server(id)
-	if exists {
-		n.server, n.kept = server, server.Status != statusError || n.joined
+func (p *planner) newNode(pl *pool, serial int) *node {
+	id := nodeID{pl.Name, serial}
+	return &node{nodeID: id, name: id.name(p.name), pool: pl, segment: pl.segment}
+}
+
+func (p *planner) turnoverOf(pl *pool) turnover {
+	t := turnover{
+		count: pl.Count, domains: len(pl.domains), batch: max(pl.MaxUnavailable, 1), controlPlane: pl.isControlPlane(),
+		oldFirst: p.keepsPorts(pl), frozen: p.opts.KeepJoined,
 	}
-	if n.kept && server.Status == statusError {
-		p.refuse("", "%s is in ERROR (%s) and may have joined the cluster, so it is not replaced; try `openstack server reboot --hard %s`",
-			n.name, faultOf(server), server.ID)
+	if t.controlPlane {
+		t.batch = 1
 	}
-	port, _ := p.o.ports.get(id.resource())
+	return t
+}
+
+// keepsPorts reports whether a node's address outlives it: because it is fixed, or the user's balancer knows it.
+func (p *planner) keepsPorts(pl *pool) bool {
+	return len(pl.Addresses) > 0 || p.spec.API.LoadBalancer == api.BalancerExternal && (pl.isControlPlane() || p.spec.Ingress != nil)
+}
+
+// examinePool says what has become of each node that has a server or a port. The lost ones need successors.
+func (p *planner) examinePool(pl *pool) (nodes map[int]*node, members []member, lost []nodeID) {
+	nodes = map[int]*node{}
+	record, _ := p.o.Record()
+	for _, id := range p.idsIn(pl) {
+		n := p.newNode(pl, id.serial)
+		p.checkPortHolder(n)
+		server, exists := p.o.server(id)
+		m := member{serial: id.serial, standing: p.standingOf(n), marked: exists && isLeaving(server)}
+		asked := slices.Contains(p.opts.Replace, n.name)
+		switch {
+		// The cloud controller deletes the Node of a server that is gone, so once etcd has served a bare port proves nothing.
+		case !exists && (record.Served || m.standing != neverJoined), asked && m.standing == neverJoined:
+			lost = append(lost, id)
+			continue
+		case !exists:
+			m.domain = (id.serial - 1) % len(pl.domains)
+		default:
+			n.server, n.why, m.domain = server, p.difference(pl, id, server), pl.domainOf(server)
+			n.kept = m.standing != neverJoined || m.marked || n.why == "" && server.Status != statusError
+		}
+		port, hasPort := p.o.ports.get(id.resource())
+		switch {
+		case n.kept:
+			if asked {
+				n.why, m.wrecked = "its replacement was asked for", !isActive(server) || p.lostPort(n) || p.opts.Unreachable(n.name)
+			}
+			m.outdated, n.segment = n.why, p.segmentUnder(pl, port)
+		case hasPort && pl.misfit(port) != "": // it cannot be made again on its port
+			lost = append(lost, id)
+			continue
+		case n.why != "" && exists && server.Metadata[keyZones] != shapeOf(pl.Machines)[keyZones], m.domain < 0:
+			m.domain = (id.serial - 1) % len(pl.domains)
+		}
+		n.domain, nodes[id.serial], members = max(m.domain, 0), n, append(members, m)
+	}
+	return nodes, members, lost
+}
+
+func (p *planner) idsIn(pl *pool) []nodeID {
+	return filter(p.o.nodeIDs(), func(id nodeID) bool { return id.pool == pl.Name })
+}
+
+func (p *planner) standingOf(n *node) standing {
+	switch {
+	case slices.ContainsFunc(p.o.servers[n.resource()], hasJoined):
+		return surelyJoined
+	case p.opts.Joined(n.name):
+		return mayHaveJoined
+	}
+	return neverJoined
+}
+
+// lostPort allows for a port joining a server that is still being built at some point on the way.
+func (p *planner) lostPort(n *node) bool {
+	port, ok := p.o.ports.get(n.resource())
+	return !ok || isActive(n.server) && port.DeviceID == ""
+}
+
+func (p *planner) checkPortHolder(n *node) {
+	port, _ := p.o.ports.get(n.resource())
 	if holder, ok := p.o.strangerOn(port); ok {
 		p.refuse("", "the port of %s belongs to the server %s (%s), which lacks the cluster's mark; "+
-			"if that is the node, set its property %s back to %q", n.name, called(holder), holder.ID, rest.MarkKey, p.markFor(id.resource()))
+			"if that is the node, set its property %s back to %q", n.name, called(holder), holder.ID, rest.MarkKey, p.markFor(n.resource()))
 	}
-	return n
 }
 
 // strangerOn returns the server that has one of the cluster's ports, if it is not the cluster's.
@@ -86,107 +168,44 @@ func (i *Inventory) strangerOn(port rest.Port) (rest.Server, bool) {
 	return server, ok && !i.servers.has(server.ID)
 }
 
-func (p *planner) refuseLostControlPlane(name string) {
-	p.refuse("", "the server of %s is gone, and it may have joined the cluster; that takes replacing a member of etcd, %s", name, notYet)
-}
-
-// dropSurplus lets go of nodes that never came up, the newest first.
-func (p *planner) dropSurplus(pl *pool) {
-	for i := len(pl.nodes) - 1; i >= 0 && len(pl.nodes) > pl.Count; i-- {
-		if n := pl.nodes[i]; n.isNew() {
-			pl.nodes = slices.Delete(pl.nodes, i, i+1)
-		}
-	}
-	if len(pl.nodes) > pl.Count {
-		p.refuse(pl.field("count"), "the pool has %d servers; going down to %d takes draining and removing nodes, %s", len(pl.nodes), pl.Count, notYet)
-	}
-}
-
-func (p *planner) refuseRemovedPools() {
-	for _, id := range p.o.nodeIDs() {
-		if !slices.ContainsFunc(p.pools, func(pl *pool) bool { return pl.Name == id.pool }) && p.examine(id).kept {
-			p.refuse("pools", "the cluster has a pool %q that the file lacks; removing it takes draining its nodes, %s", id.pool, notYet)
-		}
-	}
-}
-
-// checkShape refuses a change to what a pool's servers are made of. A pool that failed to come up,
-// and of which no node has joined, is made again instead: the change may be the cure.
-func (p *planner) checkShape(pl *pool) {
-	failed := slices.ContainsFunc(pl.nodes, (*node).isNew) && !slices.ContainsFunc(pl.nodes, func(n *node) bool { return n.joined })
-	for _, n := range filter(pl.nodes, func(n *node) bool { return n.kept }) {
-		for _, d := range p.differences(n) {
-			if failed {
-				n.kept = false
-			} else {
-				p.refuse(d.path, "the servers of %s have %s; changing that takes replacing them, %s", pl.path, cmp.Or(d.has, "none"), notYet)
-			}
-		}
-	}
-}
-
-// difference is a field that says something other than what a server has.
-type difference struct{ path, has string }
-
-func (p *planner) differences(n *node) []difference {
-	pl, made, wanted := n.pool, n.server.Metadata, shapeOf(n.pool.Machines)
-	// A name and an ID are the same if they mean the same. So is the flavor that a server was resized to.
-	if image, err := lookUp("image", pl.Image, p.o.images); err == nil && image.ID == made[keyImageID] {
-		wanted[keyImage] = made[keyImage]
-	}
-	if flavor, err := lookUp("flavor", pl.Flavor, p.o.flavors); err == nil && (flavor.ID == made[keyFlavorID] || flavor.Name == n.server.Flavor.Name) {
-		wanted[keyFlavor] = made[keyFlavor]
-	}
-	var found []difference
-	for _, f := range []struct{ key, path string }{
-		{keyFlavor, pl.field("flavor")}, {keyImage, p.imagePath(pl)}, {keyZones, pl.field("zones")},
-		{keyPolicy, pl.field("serverGroupPolicy")}, {keyRootVolume, pl.field("rootVolume")},
-	} {
-		if made[f.key] != wanted[f.key] {
-			found = append(found, difference{f.path, made[f.key]})
-		}
-	}
-	var networks []rest.Network
-	for _, network := range p.o.project.networks {
-		if _, ok := p.o.ports.get(n.portOn(network.ID)); ok {
-			networks = append(networks, network)
-		}
-	}
-	if !sameSet(idsOf(networks), idsOf(pl.networks)) {
-		found = append(found, difference{pl.field("additionalNetworks"), joined(each(networks, func(n rest.Network) string { return called(n) }))})
-	}
-	return found
-}
-
-// grow adds nodes up to the pool's count, the successors of the lost first.
-func (p *planner) grow(pl *pool, lost []nodeID) {
-	if len(pl.nodes) >= pl.Count {
+func (p *planner) refuseStuck(pl *pool, m member) {
+	name := nodeID{pl.Name, m.serial}.name(p.name)
+	if m.wrecked {
+		p.refuse("", "%s is down, and is the whole control plane, so no successor could join; bring it back, or use `kubestead restore`", name)
 		return
 	}
-	record, _ := p.o.Record()
-	taken := each(filter(p.o.nodeIDs(), func(id nodeID) bool { return id.pool == pl.Name }), func(id nodeID) int { return id.serial })
+	p.refuse(pl.field("count"), "%s must be replaced (%s). Its successor needs its address, so it would have to go first, and it is the whole control plane; "+
+		"make the control plane 3 for the time being", name, m.outdated)
+}
+
+func (pl *pool) whyLeaving(m member) string {
+	switch {
+	case m.marked:
+		return "its removal has begun"
+	case pl.removed:
+		return "its pool is no longer in the file"
+	}
+	return cmp.Or(m.outdated, "its pool's count is "+strconv.Itoa(pl.Count))
+}
+
+// serials returns the source of a pool's new serial numbers.
+func (p *planner) serials(pl *pool) func() int {
+	taken := each(p.idsIn(pl), func(id nodeID) int { return id.serial })
 	serial := 0
 	// Until etcd has served, a gap is left by an interrupted run, and is filled.
-	if record.Served {
-		serial = p.highestEver(pl, slices.Max(append(taken, 0)))
+	if record, _ := p.o.Record(); record.Served {
+		known := append(slices.Clone(taken), p.ledger().highestSerial(pl.Name))
 		if pl.isControlPlane() {
-			p.refuseVanishedControlPlanes(taken, slices.Max(append(slices.Clone(record.Founders), serial)))
+			known = append(known, record.Founders...)
 		}
+		serial = p.highestEver(pl, slices.Max(known))
 	}
-	// A fixed address, or one that the user's balancer knows, outlives its node.
-	keepsPorts := len(pl.Addresses) > 0 || p.spec.API.LoadBalancer == api.BalancerExternal
-	for len(pl.nodes) < pl.Count {
-		if serial++; slices.Contains(taken, serial) {
-			continue
+	return func() int {
+		for serial++; slices.Contains(taken, serial); {
+			serial++
 		}
-		n := &node{nodeID: nodeID{pl.Name, serial}, pool: pl}
-		n.name = n.nodeID.name(p.name)
-		if len(lost) > 0 && keepsPorts {
-			n.inherits, lost = &lost[0], lost[1:]
-		}
-		pl.nodes = append(pl.nodes, n)
+		return serial
 	}
-	slices.SortFunc(pl.nodes, func(a, b *node) int { return a.serial - b.serial })
 }
 
 // highestEver looks past the highest serial in the cloud for nodes that vanished with their ports, whose names
@@ -204,15 +223,6 @@ func (p *planner) highestEver(pl *pool, highest int) int {
 	return highest
 }
 
-// refuseVanishedControlPlanes finds members that left not even a port behind.
-func (p *planner) refuseVanishedControlPlanes(present []int, highest int) {
-	for serial := 1; serial <= highest; serial++ {
-		if name := (nodeID{api.ControlPlanePool, serial}).name(p.name); !slices.Contains(present, serial) && p.opts.Joined(name) {
-			p.refuseLostControlPlane(name)
-		}
-	}
-}
-
 // oldPort is the primary port that a node has or takes over.
 func (p *planner) oldPort(n *node) (rest.Port, bool) {
 	return p.o.ports.get(cmp.Or(n.inherits, &n.nodeID).resource())
@@ -223,34 +233,18 @@ func (p *planner) assignAddresses(pl *pool) {
 	if len(pl.Addresses) == 0 {
 		return
 	}
-	free := pl.Addresses
-	for _, n := range pl.nodes {
-		if port, ok := p.oldPort(n); ok {
-			has := addressesIn(nil, port)
-			if len(without(has, pl.Addresses)) == len(has) {
-				p.refuse(pl.field("addresses"), "lacks %s, the address of %s, which cannot change", joined(has), n.name)
-			}
-			free = without(free, has)
-		}
-	}
-	for _, n := range pl.nodes {
-		if _, ok := p.oldPort(n); !ok && len(free) > 0 {
-			n.address, free = free[0], free[1:]
-		}
-	}
-}
-
-// assignDomains puts each new server in the failure domain that has the fewest.
-func assignDomains(pl *pool) {
-	sizes := make([]int, len(pl.domains))
-	for _, n := range pl.nodes {
-		if i, err := strconv.Atoi(n.server.Metadata[keyDomain]); n.kept && err == nil && 0 <= i && i < len(sizes) {
-			n.domain = i
-			sizes[i]++
-		}
+	pl.unused = pl.Addresses
+	for _, n := range slices.Concat(pl.nodes, pl.leaving) {
+		port, _ := p.oldPort(n)
+		pl.unused = without(pl.unused, addressesIn(nil, port))
 	}
 	for _, n := range filter(pl.nodes, (*node).isNew) {
-		n.domain = slices.Index(sizes, slices.Min(sizes))
-		sizes[n.domain]++
+		switch _, hasPort := p.oldPort(n); {
+		case hasPort:
+		case len(pl.unused) == 0:
+			p.refuse(pl.field("addresses"), "has none left for %s; add one", n.name)
+		default:
+			n.address, pl.unused = pl.unused[0], pl.unused[1:]
+		}
 	}
 }

@@ -17,6 +17,12 @@ const (
 	vrrp        = "112"
 )
 
+const (
+	vxlanPort = 8472
+	// memberlistPort is where MetalLB's speakers learn of each other's failure.
+	memberlistPort = 7946
+)
+
 // traffic is a protocol with a range of ports, or with ICMP's type and code. Zero is any.
 type traffic struct {
 	protocol string
@@ -88,13 +94,33 @@ func (p *planner) wantedRules() map[string][]wantedRule {
 		b.fromRanges(theNodes, "path-mtu", tooBig, f.everyone())
 		b.add(theNodes, wantedRule{rule{traffic: ping, family: f, group: theNodes}, "icmp"})
 	}
+	// Hosts cannot be in a group, so they are named by address.
+	hosts := p.hostRanges()
+	fromNodes := func(to, purpose string, t traffic) {
+		b.fromGroup(to, purpose, t, theNodes)
+		b.fromRanges(to, purpose, t, hosts...)
+	}
+	nodePorts := []traffic{{tcp, 30000, 32767}, {udp, 30000, 32767}}
 	if p.spec.Network.Plugin == api.PluginNone {
-		b.fromGroup(theNodes, "pod-network", traffic{protocol: anyProtocol}, theNodes)
+		fromNodes(theNodes, "pod-network", traffic{protocol: anyProtocol})
 	} else {
-		b.fromGroup(theNodes, "vxlan", traffic{udp, 8472, 8472}, theNodes)
-		b.fromGroup(theNodes, "kubelet", tcpPort(10250), theNodes)
-		b.fromGroup(theNodes, "node-ports", traffic{tcp, 30000, 32767}, theNodes)
-		b.fromGroup(theNodes, "node-ports", traffic{udp, 30000, 32767}, theNodes)
+		fromNodes(theNodes, "vxlan", traffic{udp, vxlanPort, vxlanPort})
+		fromNodes(theNodes, "kubelet", tcpPort(10250))
+		for _, t := range nodePorts {
+			b.fromGroup(theNodes, "node-ports", t, theNodes)
+		}
+		if p.hasMetalLB() {
+			fromNodes(theNodes, "metallb", tcpPort(memberlistPort))
+			fromNodes(theNodes, "metallb", traffic{udp, memberlistPort, memberlistPort})
+		}
+	}
+	switch p.spec.ServiceLoadBalancer.Type {
+	case api.ServicesOctavia:
+		for _, t := range nodePorts {
+			b.fromRanges(theNodes, "service-balancers", t, rangesOf(slices.Concat(p.home.subnets, p.frontPools()[0].segment.subnets))...)
+		}
+	case api.ServicesMetalLB:
+		p.serviceRules(b)
 	}
 
 	ssh, entrance := tcpPort(p.spec.SSH.Port), theNodes
@@ -109,7 +135,7 @@ func (p *planner) wantedRules() map[string][]wantedRule {
 	b.fromGroup(theControlPlane, "api", backend, theNodes)
 	b.fromRanges(theControlPlane, "api", backend, orEveryone(p.spec.API.AllowedCIDRs)...)
 	hairpins, _ := readyRanges(p.hairpins())
-	for _, r := range slices.Concat(hairpins, p.balancerRanges()) {
+	for _, r := range slices.Concat(hairpins, p.balancerRanges(), hosts) {
 		if !isEveryone(familyOf(r.Addr()), p.spec.API.AllowedCIDRs) {
 			b.fromRanges(theControlPlane, "api", backend, r)
 		}
@@ -134,9 +160,26 @@ func (p *planner) wantedRules() map[string][]wantedRule {
 func (p *planner) balancerRanges() []netip.Prefix {
 	switch p.spec.API.LoadBalancer {
 	case api.BalancerOctavia:
-		return rangesOf(slices.Concat(p.home.subnets, p.pools[0].segment.subnets))
+		return rangesOf(slices.Concat(p.home.subnets, p.pools[0].subnets()))
 	case api.BalancerExternal:
 		return each(p.spec.API.Addresses, justAddress)
 	}
 	return nil
+}
+
+// hostRanges cover exactly the hosts' addresses. Neighbours share a range, since rules are under a quota.
+func (p *planner) hostRanges() []netip.Prefix {
+	var ranges []netip.Prefix
+	for _, address := range slices.Compact(slices.SortedFunc(slices.Values(p.opts.Hosts), netip.Addr.Compare)) {
+		r := justAddress(address)
+		for len(ranges) > 0 {
+			last, both := ranges[len(ranges)-1], netip.PrefixFrom(r.Addr(), r.Bits()-1).Masked()
+			if last.Bits() != r.Bits() || !both.Contains(last.Addr()) {
+				break
+			}
+			ranges, r = ranges[:len(ranges)-1], both
+		}
+		ranges = append(ranges, r)
+	}
+	return ranges
 }

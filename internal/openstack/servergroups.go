@@ -18,28 +18,21 @@ type serverGroup struct {
 // planServerGroups finds each new server a group. The control plane has one, whatever its
 // zones. Workers have one for each pool and zone, and another whenever the member quota is reached.
 func (p *planner) planServerGroups() map[*node]*engine.Value[rest.ServerGroup] {
-	var leaving []string
-	for _, n := range filter(p.nodes(), (*node).isNew) {
-		leaving = append(leaving, idsOf(p.o.servers[n.resource()])...)
+	serversOf := func(nodes []*node) []string {
+		return each(filter(nodes, func(n *node) bool { return n.kept }), func(n *node) string { return n.server.ID })
 	}
-	for _, group := range p.o.serverGroups.all() {
-		if len(without(group.Members, leaving)) > 0 {
-			p.sweeper.spare(group)
-		}
-	}
+	leavers := serversOf(p.leavers())
+	swept := without(idsOf(p.o.servers.all()), append(serversOf(p.nodes()), leavers...))
 
 	_, members, _ := p.o.quotas.find(quotaMembers)
 	limit := members.Limit
-	groups, joins := map[string]*serverGroup{}, map[*node]*engine.Value[rest.ServerGroup]{}
+	groups, joins := p.serverGroups, map[*node]*engine.Value[rest.ServerGroup]{}
 	for _, n := range filter(p.nodes(), (*node).isNew) {
-		pl, zone := n.pool, ""
-		if !pl.isControlPlane() {
-			zone = pl.domains[n.domain].zone
-		}
+		pl, zone := n.pool, n.pool.groupZone(n.domain)
 		for part := 1; joins[n] == nil; part++ {
 			resource := serverGroupResource(pl.Name, pl.ServerGroupPolicy, zone, part)
 			old, _ := p.o.serverGroups.get(resource)
-			group := cmp.Or(groups[resource], &serverGroup{staying: len(without(old.Members, leaving))})
+			group := cmp.Or(groups[resource], &serverGroup{staying: len(without(old.Members, swept))})
 			if !pl.isControlPlane() && limit > 0 && group.staying+group.joining >= limit {
 				p.warn("%s: a server group holds only %d servers here, so the pool has several, and its policy holds only within each", pl.path, limit)
 				continue
@@ -54,7 +47,22 @@ func (p *planner) planServerGroups() map[*node]*engine.Value[rest.ServerGroup] {
 			}
 		}
 	}
+	for _, group := range p.o.serverGroups.all() {
+		if group.Members = without(group.Members, swept); len(group.Members) > 0 {
+			if len(without(group.Members, leavers)) == 0 && !p.sweeper.settled[group.ID] {
+				p.vacated = append(p.vacated, group)
+			}
+			p.sweeper.spare(group)
+		}
+	}
 	return joins
+}
+
+func (pl *pool) groupZone(domain int) string {
+	if pl.isControlPlane() {
+		return ""
+	}
+	return pl.domains[domain].zone
 }
 
 func (p *planner) ensureServerGroup(pl *pool, resource, zone string, part int) *engine.Value[rest.ServerGroup] {

@@ -72,7 +72,16 @@ func (b *booting) keep(n *node) *engine.Value[rest.Server] {
 	}
 	server := engine.Known(n.server)
 	switch n.server.Status {
-	case statusActive, statusError: // the second was refused
+	case statusActive:
+		return server
+	case statusError:
+		// One wreck must not stand in the way of replacing another.
+		report := func(format string, args ...any) { b.refuse("", format, args...) }
+		if len(b.opts.Replace) > 0 {
+			report = b.warn
+		}
+		report("%s is in ERROR (%s) and may have joined the cluster, so it is not replaced unasked; "+
+			"try `openstack server reboot --hard %s`, or run `kubestead node replace %[1]s`", n.name, faultOf(n.server), n.server.ID)
 		return server
 	case "BUILD", "REBOOT", "HARD_REBOOT", "MIGRATING", "PASSWORD":
 	case statusShutOff:
@@ -108,13 +117,12 @@ func (b *booting) create(n *node, group *engine.Value[rest.ServerGroup], turn en
 	volume := b.planVolume(n, cleared)
 	ports := engine.Gather(each(n.ports, func(pt *port) *engine.Value[rest.Port] { return pt.made }))
 
-	detail := joined(without([]string{pl.flavor.Name, pl.image.Name, where.zone}, []string{""}))
-	step := stepTo(engine.Create, kindServer, n.name, detail, ports, group, volume, cleared, turn, b.recorded)
+	step := stepTo(engine.Create, kindServer, n.name, pl.describe(n.domain), ports, group, volume, cleared, turn, b.recorded)
 	switch {
 	case n.server.Status == statusError:
 		step.Changes = engine.Changing(engine.Replace, kindServer, n.name, "in ERROR, and never joined: "+faultOf(n.server))
 	case n.server.ID != "":
-		step.Changes = engine.Changing(engine.Replace, kindServer, n.name, "never joined, and its pool has changed: "+detail)
+		step.Changes = engine.Changing(engine.Replace, kindServer, n.name, "never joined, and its pool has changed: "+n.why)
 	}
 	return create(b.planner, creation[rest.Server]{
 		step: step, in: b.api.Servers, resource: n.resource(), costs: costs,

@@ -113,11 +113,12 @@ func TestLostServers(t *testing.T) {
 		w.apply(file)
 		w.equal("port", one(w, w.inventory().ports, "node/workers/2").ID, old.ID)
 	})
-	t.Run("a control plane is refused", func(t *testing.T) {
+	t.Run("a control plane too, though its Node has gone with it", func(t *testing.T) {
 		w, file, port := lose(t, cloudsim.Options{}, "node/cp/3", func(s *api.Spec) { s.ControlPlane.Count = 3 })
-		w.contains(w.refusal(file), "the server of demo-cp-3 is gone")
+		w.joined = nil
+		w.equal("plan", joined(w.changes(file)), "create port demo-cp-4, create server demo-cp-4, delete port demo-cp-3")
 		w.check(w.api.Ports.Delete(w.Context(), port.ID))
-		w.contains(w.refusal(file), "the server of demo-cp-3 is gone")
+		w.equal("nodes", nodeNames(w.apply(file)), "[demo-cp-1 demo-cp-2 demo-cp-4 demo-workers-1]")
 	})
 }
 

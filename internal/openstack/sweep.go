@@ -9,27 +9,11 @@ import (
 	"strings"
 	"time"
 
-	"kubestead/api"
 	"kubestead/internal/engine"
 	"kubestead/internal/openstack/rest"
 )
 
 const deleteTimeout = 15 * time.Minute
-
-// PlanDestroy adds the steps that delete all that a cluster owns. The record
-// goes last, so that a destroy that was cut short leaves a cluster that is still known.
-func (c *Cloud) PlanDestroy(g *engine.Graph, inv *Inventory) {
-	if record, _ := inv.Record(); record.Fixed.LoadBalancer == api.BalancerOctavia && inv.project.noOctavia != nil {
-		g.Do(stepTo(engine.Delete, kindBalancer, inv.Name, ""), func(context.Context) error {
-			return engine.Refuse(fmt.Errorf("the cluster has load balancers, which this login cannot see: %w", inv.project.noOctavia))
-		})
-		return
-	}
-	if expired := c.leasesOf(inv.Name, "", inv.locks, inv.project.now).expired; len(expired) > 0 {
-		g.Do(stepTo(engine.Delete, kindLock, inv.Name, "left by "+expired[0].holder), (&lock{cloud: c, cluster: inv.Name}).clearExpired)
-	}
-	c.newSweeper(g, inv).plan(nil)
-}
 
 // sweeper deletes whatever a cluster owns and is not spared: everything for a
 // destroy, and for an apply the twins and what the file no longer asks for.
@@ -41,9 +25,12 @@ type sweeper struct {
 	settled map[string]bool
 	// gone holds the deletions by resource, for the objects that must wait for them.
 	gone map[string][]engine.Need
+	// onHosts says that the cluster's nodes are servers that it does not own.
+	onHosts bool
 
 	servers   *engine.Poller[[]rest.Server]
 	volumes   *engine.Poller[[]rest.Volume]
+	snapshots *engine.Poller[[]rest.Snapshot]
 	balancers *engine.Poller[[]rest.Balancer]
 }
 
@@ -52,11 +39,19 @@ func (c *Cloud) newSweeper(g *engine.Graph, inv *Inventory) *sweeper {
 		Cloud: c, g: g, inv: inv, settled: map[string]bool{}, gone: map[string][]engine.Need{},
 		servers:   engine.NewPoller(c.pollEvery, c.api.Servers.List),
 		volumes:   engine.NewPoller(c.pollEvery, c.api.Volumes.List),
+		snapshots: engine.NewPoller(c.pollEvery, c.api.Snapshots.List),
 		balancers: engine.NewPoller(c.pollEvery, c.api.Balancers.List),
 	}
 }
 
 func (s *sweeper) spare(o rest.Object) { s.settled[o.Head().ID] = true }
+
+// doom undoes spare.
+func (s *sweeper) doom(ids ...string) {
+	for _, id := range ids {
+		delete(s.settled, id)
+	}
+}
 
 // sweep plans the deletion of each object that is not settled yet.
 func sweep[T rest.Object](s *sweeper, objects []T, step func(T) engine.Step, run func(context.Context, T) error) engine.Need {
@@ -107,9 +102,8 @@ func (s *sweeper) plan(released engine.Need) {
 		sweep(s, inv.floatingIPs.all(), func(ip rest.FloatingIP) engine.Step {
 			return stepTo(engine.Delete, kindFloatingIP, inv.Name+"-"+s.markOf(ip).resource, ip.Address.String())
 		}, removing(s.api.FloatingIPs)),
-		sweep(s, inv.serverGroups.all(), func(g rest.ServerGroup) engine.Step {
-			return stepTo(engine.Delete, kindServerGroup, inv.Name+"-"+strings.TrimPrefix(s.markOf(g).resource, "pool/"), "")
-		}, removing(s.api.ServerGroups)),
+		s.sweepServerGroups(inv.serverGroups.all()),
+		released,
 	}
 	ports := s.sweepPorts(released)
 	all = append(all, ports, s.sweepVolumes(inv.volumes.all(), true))
@@ -128,7 +122,13 @@ func (s *sweeper) plan(released engine.Need) {
 	routers := sweep(s, inv.routers.all(), deleting[rest.Router](kindRouter, append(vacant, all...)...), s.removeRouter)
 	subnets := sweep(s, inv.subnets.all(), deleting[rest.Subnet](kindSubnet, append(vacant, routers, ports)...), removing(s.api.Subnets))
 	networks := sweep(s, inv.networks.all(), deleting[rest.Network](kindNetwork, append(vacant, subnets)...), removing(s.api.Networks))
-	sweep(s, inv.groups[theNodes], deleting[rest.SecurityGroup](kindGroup, append(all, released, routers, subnets, networks)...), s.removeGroup)
+	sweep(s, inv.groups[theNodes], deleting[rest.SecurityGroup](kindGroup, append(all, routers, subnets, networks)...), s.removeGroup)
+}
+
+func (s *sweeper) sweepServerGroups(groups []rest.ServerGroup, needs ...engine.Need) engine.Need {
+	return sweep(s, groups, func(g rest.ServerGroup) engine.Step {
+		return stepTo(engine.Delete, kindServerGroup, s.inv.Name+"-"+strings.TrimPrefix(s.markOf(g).resource, "pool/"), "", needs...)
+	}, removing(s.api.ServerGroups))
 }
 
 // clearForReplacement deletes what is left of a node that is made again. The plan shows that as part of the replacement.
@@ -152,41 +152,45 @@ func (s *sweeper) sweepServers(servers []rest.Server, shown bool) engine.Need {
 			step.Changes[0].Disruption = engine.Deletes
 		}
 		return slow(step, shown)
-	}, func(ctx context.Context, server rest.Server) error {
-		refusal := s.api.DeleteServer(ctx, server.ID)
-		if refusal != nil && !rest.Is(refusal, http.StatusNotFound) {
-			return refusal
+	}, s.removeServer)
+}
+
+func (s *sweeper) removeServer(ctx context.Context, server rest.Server) error {
+	refusal := s.api.DeleteServer(ctx, server.ID)
+	if refusal != nil && !rest.Is(refusal, http.StatusNotFound) {
+		return refusal
+	}
+	return awaitGone(ctx, s.servers, server.ID, func(ctx context.Context, current rest.Server) error {
+		if refusal != nil { // a false 404
+			refusal = s.api.DeleteServer(ctx, server.ID)
 		}
-		return awaitGone(ctx, s.servers, server.ID, func(ctx context.Context, current rest.Server) error {
-			if refusal != nil { // a false 404
-				refusal = s.api.DeleteServer(ctx, server.ID)
-			}
-			if current.Status == statusError {
-				return engine.NotYet("the server is still there, in ERROR: %s", faultOf(current))
-			}
-			return engine.NotYet("the server is still there")
-		})
+		if current.Status == statusError {
+			return engine.NotYet("the server is still there, in ERROR: %s", faultOf(current))
+		}
+		return engine.NotYet("the server is still there")
 	})
 }
 
 func (s *sweeper) sweepBalancers(balancers []rest.Balancer, shown bool) engine.Need {
 	return sweep(s, balancers, func(b rest.Balancer) engine.Step {
 		return slow(stepTo(engine.Delete, kindBalancer, b.Name, ""), shown)
-	}, func(ctx context.Context, b rest.Balancer) error {
-		asked := false
-		return awaitGone(ctx, s.balancers, b.ID, func(ctx context.Context, current rest.Balancer) error {
-			switch {
-			case strings.HasPrefix(current.Status, "PENDING_"), current.Status == "DELETED":
-			case asked && current.Status == statusError:
-				return fmt.Errorf("deleting the load balancer %s left it in ERROR; try again, or ask the cloud's operator", b.ID)
-			default:
-				if err := remove(ctx, s.api.Balancers, b.ID); err != nil {
-					return err
-				}
-				asked = true
+	}, s.removeBalancer)
+}
+
+func (s *sweeper) removeBalancer(ctx context.Context, b rest.Balancer) error {
+	asked := false
+	return awaitGone(ctx, s.balancers, b.ID, func(ctx context.Context, current rest.Balancer) error {
+		switch {
+		case strings.HasPrefix(current.Status, "PENDING_"), current.Status == "DELETED":
+		case asked && current.Status == statusError:
+			return fmt.Errorf("deleting the load balancer %s left it in ERROR; try again, or ask the cloud's operator", b.ID)
+		default:
+			if err := remove(ctx, s.api.Balancers, b.ID); err != nil {
+				return err
 			}
-			return engine.NotYet("the load balancer is %s", current.Status)
-		})
+			asked = true
+		}
+		return engine.NotYet("the load balancer is %s", current.Status)
 	})
 }
 
@@ -200,19 +204,27 @@ func (s *sweeper) sweepVolumes(volumes []rest.Volume, shown bool) engine.Need {
 			step.Changes[0].Disruption = engine.Deletes
 		}
 		return slow(step, shown)
-	}, func(ctx context.Context, v rest.Volume) error {
-		return awaitGone(ctx, s.volumes, v.ID, func(ctx context.Context, current rest.Volume) error {
-			if a, ok := first(current.Attachments, func(a rest.Attachment) bool { return a.ServerID != "" && !s.inv.servers.has(a.ServerID) }); ok {
-				return fmt.Errorf("the volume %s is attached to the server %s, which is not the cluster's; detach it first", v.ID, a.ServerID)
+	}, s.removeVolume)
+}
+
+// strangerWith returns the ID of a server that has a volume, and is not the cluster's.
+func (s *sweeper) strangerWith(v rest.Volume) (string, bool) {
+	a, ok := first(v.Attachments, func(a rest.Attachment) bool { return a.ServerID != "" && !s.inv.servers.has(a.ServerID) })
+	return a.ServerID, ok
+}
+
+func (s *sweeper) removeVolume(ctx context.Context, v rest.Volume) error {
+	return awaitGone(ctx, s.volumes, v.ID, func(ctx context.Context, current rest.Volume) error {
+		if server, taken := s.strangerWith(current); taken && !s.onHosts {
+			return fmt.Errorf("the volume %s is attached to the server %s, which is not the cluster's; detach it first", v.ID, server)
+		}
+		if current.Status == "available" || current.Status == "error" {
+			// If Nova's own request got in first, Cinder refuses ours.
+			if err := remove(ctx, s.api.Volumes, v.ID); err != nil && !strings.Contains(err.Error(), "status must be") {
+				return err
 			}
-			if current.Status == "available" || current.Status == "error" {
-				// If Nova's own request got in first, Cinder refuses ours.
-				if err := remove(ctx, s.api.Volumes, v.ID); err != nil && !strings.Contains(err.Error(), "status must be") {
-					return err
-				}
-			}
-			return engine.NotYet("the volume is %s", current.Status)
-		})
+		}
+		return engine.NotYet("the volume is %s", current.Status)
 	})
 }
 
@@ -265,6 +277,12 @@ func (s *sweeper) removeRouter(ctx context.Context, router rest.Router) error {
 	ports = filter(ports, func(port rest.Port) bool { return port.DeviceID == router.ID && port.IsRouterInterface() })
 	if err := s.inTheWay("the router also has", filter(ports, func(port rest.Port) bool { return !s.inv.networks.has(port.NetworkID) })); err != nil {
 		return err
+	}
+	// The cloud controller adds routes if it is told to, and each holds on to an interface.
+	if len(router.Routes) > 0 {
+		if _, err := s.api.Routers.Update(ctx, router.ID, rest.Fields{"routes": []rest.Route{}}); err != nil && !rest.Is(err, http.StatusNotFound) {
+			return err
+		}
 	}
 	for _, ip := range merged(ports).FixedIPs {
 		if err := s.api.RemoveInterface(ctx, router.ID, ip.SubnetID); rest.Is(err, http.StatusNotFound) {

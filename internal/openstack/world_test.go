@@ -42,6 +42,8 @@ type world struct {
 	silent []string
 	// refresh is apply's --refresh.
 	refresh bool
+	// options are the rest of a plan's.
+	options PlanOptions
 	// tamper changes what was observed, for states that the simulator cannot be put in.
 	tamper func(*Observed)
 }
@@ -135,14 +137,13 @@ func (w *world) plan(file *api.Cluster) (*engine.Graph, *Infrastructure, error) 
 	cluster.Default()
 	w.check(cluster.Validate().Err())
 	g, spec := &engine.Graph{}, cluster.Spec
-	infra, err := w.Plan(g, &cluster, o, PlanOptions{
-		Record: facts.Record{UID: "1", Components: versions.Newest(), Fixed: facts.Fixed{
-			Machines: spec.Network.Machines, LoadBalancer: spec.API.LoadBalancer, Port: spec.API.Port,
-		}},
-		AuthorizedKeys: []string{testKey}, Refresh: w.refresh,
-		Joined:      func(node string) bool { return slices.Contains(w.joined, node) },
-		Unreachable: func(node string) bool { return slices.Contains(w.silent, node) },
-	})
+	opts := w.options
+	opts.Record.UID, opts.Record.Components = "1", versions.Newest()
+	opts.Record.Fixed = facts.Fixed{Machines: spec.Network.Machines, LoadBalancer: spec.API.LoadBalancer, Port: spec.API.Port}
+	opts.AuthorizedKeys, opts.Refresh = []string{testKey}, w.refresh
+	opts.Joined = func(node string) bool { return slices.Contains(w.joined, node) }
+	opts.Unreachable = func(node string) bool { return slices.Contains(w.silent, node) }
+	infra, err := w.Plan(g, &cluster, o, opts)
 	return g, infra, err
 }
 
@@ -198,7 +199,7 @@ func (w *world) destroy(name string) error {
 		return err
 	}
 	g := &engine.Graph{}
-	w.PlanDestroy(g, inv)
+	w.PlanTeardown(g, inv, TeardownOptions{})
 	return w.run(ctx, name, g)
 }
 

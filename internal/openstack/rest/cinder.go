@@ -31,6 +31,14 @@ type Attachment struct {
 	ServerID string `json:"server_id"`
 }
 
+// Snapshot is a volume as it once was.
+type Snapshot struct {
+	Header
+	VolumeID string            `json:"volume_id"`
+	Status   string            `json:"status,omitempty"`
+	Metadata map[string]string `json:"metadata,omitempty"`
+}
+
 // VolumeType is a class of storage.
 type VolumeType struct {
 	Header

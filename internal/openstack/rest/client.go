@@ -21,6 +21,8 @@ import (
 const (
 	oldestNova = 52
 	newestNova = 61
+	// novaWithReasons tells members why an action failed, and is used for that alone.
+	novaWithReasons = 84
 )
 
 const callTimeout = 2 * time.Minute
@@ -47,6 +49,7 @@ type Client struct {
 	Images       Collection[Image]
 
 	Volumes     Collection[Volume]
+	Snapshots   Collection[Snapshot]
 	VolumeTypes Collection[VolumeType]
 	VolumeZones Collection[Zone]
 
@@ -56,7 +59,7 @@ type Client struct {
 	Monitors  Collection[Monitor]
 	Providers Collection[Provider]
 
-	neutron, nova, glance, cinder, octavia service
+	neutron, nova, novaWithReasons, glance, cinder, octavia service
 }
 
 // New finds the services and agrees on a microversion with Nova. Cinder and
@@ -79,6 +82,8 @@ func New(ctx context.Context, session *login.Session) (*Client, error) {
 		return nil, fmt.Errorf("this cloud's compute API ends at 2.%d, and 2.%d (OpenStack Pike) is needed", supported.MaxMinor, oldestNova)
 	}
 	nova.client.Microversion = fmt.Sprintf("2.%d", min(supported.MaxMinor, newestNova))
+	newer := *nova.client
+	newer.Microversion = fmt.Sprintf("2.%d", min(supported.MaxMinor, novaWithReasons))
 
 	// An administrator's lists cover all projects unless they are told otherwise.
 	own := url.Values{"project_id": {session.ProjectID}}
@@ -106,6 +111,7 @@ func New(ctx context.Context, session *login.Session) (*Client, error) {
 		Images:       Collection[Image]{service: glance, path: "images", many: "images", query: url.Values{"limit": {"1000"}}},
 
 		Volumes:     Collection[Volume]{service: cinder, path: "volumes", detail: true, one: "volume", many: "volumes"},
+		Snapshots:   Collection[Snapshot]{service: cinder, path: "snapshots", detail: true, one: "snapshot", many: "snapshots"},
 		VolumeTypes: Collection[VolumeType]{service: cinder, path: "types", many: "volume_types"},
 		VolumeZones: Collection[Zone]{service: cinder, path: "os-availability-zone", many: "availabilityZoneInfo"},
 
@@ -115,7 +121,7 @@ func New(ctx context.Context, session *login.Session) (*Client, error) {
 		Monitors:  Collection[Monitor]{service: octavia, path: "lbaas/healthmonitors", one: "healthmonitor", many: "healthmonitors", query: own},
 		Providers: Collection[Provider]{service: octavia, path: "lbaas/providers", many: "providers"},
 
-		neutron: neutron, nova: nova, glance: glance, cinder: cinder, octavia: octavia,
+		neutron: neutron, nova: nova, novaWithReasons: service{name: nova.name, client: &newer}, glance: glance, cinder: cinder, octavia: octavia,
 	}, nil
 }
 

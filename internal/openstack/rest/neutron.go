@@ -47,6 +47,13 @@ func (r Range) Contains(a netip.Addr) bool { return r.Start.Compare(a) <= 0 && a
 type Router struct {
 	Header
 	Gateway Gateway `json:"external_gateway_info,omitzero"`
+	Routes  []Route `json:"routes,omitempty"`
+}
+
+// Route is one of a router's extra routes.
+type Route struct {
+	Destination string `json:"destination"`
+	NextHop     string `json:"nexthop"`
 }
 
 // Gateway is a router's port on an external network.

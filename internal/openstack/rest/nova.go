@@ -1,6 +1,7 @@
 package rest
 
 import (
+	"cmp"
 	"context"
 	"net/http"
 )
@@ -15,6 +16,8 @@ type Server struct {
 	ProjectID string `json:"tenant_id"`
 	Created   Time   `json:"created"`
 	Status    string `json:"status"`
+	// Task is what Nova is doing to the server, if anything.
+	Task string `json:"OS-EXT-STS:task_state"`
 	// HostID is empty until the server is placed.
 	HostID   string            `json:"hostId"`
 	Zone     string            `json:"OS-EXT-AZ:availability_zone"`
@@ -87,6 +90,46 @@ func (c *Client) DeleteServer(ctx context.Context, id string) error {
 func (c *Client) ServerAction(ctx context.Context, id, action string) error {
 	_, err := c.nova.do(ctx, request{method: http.MethodPost, path: c.Servers.pathOf(id) + "/action", body: Fields{action: nil}})
 	return err
+}
+
+// ActionMigrate is a cold migration, both as a call and in a server's history.
+const ActionMigrate = "migrate"
+
+// MigrateLive asks for a running server to be moved to any other host.
+func (c *Client) MigrateLive(ctx context.Context, id string) error {
+	body := Fields{"os-migrateLive": Fields{"host": nil, "block_migration": "auto"}}
+	_, err := c.nova.do(ctx, request{method: http.MethodPost, path: c.Servers.pathOf(id) + "/action", body: body})
+	return err
+}
+
+// Action is an entry of a server's history.
+type Action struct {
+	Name      string `json:"action"`
+	RequestID string `json:"request_id"`
+	Events    []struct {
+		Details string `json:"details"`
+	} `json:"events"`
+	// Reason is why it failed, where Nova tells.
+	Reason string `json:"-"`
+}
+
+// LastAction reads the newest entry of a server's history.
+func (c *Client) LastAction(ctx context.Context, id string) (Action, error) {
+	history := Collection[Action]{service: c.novaWithReasons, path: c.Servers.pathOf(id) + "/os-instance-actions", one: "instanceAction", many: "instanceActions"}
+	all, err := history.List(ctx)
+	if err != nil || len(all) == 0 {
+		return Action{}, err
+	}
+	last, err := history.Get(ctx, all[0].RequestID)
+	for _, event := range last.Events {
+		last.Reason = cmp.Or(last.Reason, event.Details)
+	}
+	return last, err
+}
+
+// DetachVolume asks for a volume to be taken off a server.
+func (c *Client) DetachVolume(ctx context.Context, serverID, volumeID string) error {
+	return Collection[Attachment]{service: c.nova, path: c.Servers.pathOf(serverID) + "/os-volume_attachments"}.Delete(ctx, volumeID)
 }
 
 // SetMetadata sets these items of a server's metadata together, and leaves the others.

@@ -9,6 +9,7 @@ type Balancer struct {
 	Provider  string     `json:"provider,omitempty"`
 	PortID    string     `json:"vip_port_id,omitempty"`
 	SubnetID  string     `json:"vip_subnet_id,omitempty"`
+	Tags      []string   `json:"tags,omitempty"`
 	Listeners []Listener `json:"listeners,omitempty"`
 }
 
@@ -23,6 +24,7 @@ type Listener struct {
 	ClientTimeout int            `json:"timeout_client_data,omitempty"`
 	MemberTimeout int            `json:"timeout_member_data,omitempty"`
 	PoolID        string         `json:"default_pool_id,omitempty"`
+	Tags          []string       `json:"tags,omitempty"`
 	// Pool is for the call that creates a populated balancer.
 	Pool *Pool `json:"default_pool,omitempty"`
 }

@@ -1,0 +1,81 @@
+package openstack
+
+import (
+	"slices"
+	"testing"
+
+	"pgregory.net/rapid"
+)
+
+func TestTurnoverAlwaysEndsWellAndSafely(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		rules := turnover{
+			count: rapid.IntRange(0, 7).Draw(t, "count"), domains: rapid.IntRange(1, 3).Draw(t, "domains"), batch: rapid.IntRange(1, 3).Draw(t, "batch"),
+			controlPlane: rapid.Bool().Draw(t, "control plane"), oldFirst: rapid.Bool().Draw(t, "old first"),
+		}
+		if rules.controlPlane {
+			rules.count, rules.batch = rules.count|1, 1
+		}
+		var members []member
+		for i := range rapid.IntRange(0, 8).Draw(t, "nodes") {
+			m := member{serial: i + 1, domain: rapid.IntRange(0, rules.domains-1).Draw(t, "domain"), standing: standing(rapid.IntRange(0, 2).Draw(t, "standing"))}
+			if m.standing != neverJoined {
+				m.outdated, m.marked = rapid.SampledFrom([]string{"", "flavor"}).Draw(t, "outdated"), rapid.IntRange(0, 9).Draw(t, "marked") == 9
+				m.wrecked = m.outdated != "" && rapid.IntRange(0, 9).Draw(t, "wrecked") == 9
+			}
+			members = append(members, m)
+		}
+		serial := len(members)
+		serials := func() int { serial++; return serial }
+		now := rules.next(members, serials)
+		for _, m := range without(members, slices.Concat(now.staying, now.leaving)) {
+			if m.standing != neverJoined {
+				t.Fatalf("%+v is deleted without leaving", m)
+			}
+		}
+		rounds := append([]round{now}, rules.after(now, serials)...)
+		for _, r := range rounds {
+			if r.stuck != nil {
+				if !rules.controlPlane || len(r.staying) != 1 {
+					t.Fatalf("stuck in %+v", r)
+				}
+				return
+			}
+			chosen := filter(r.leaving, func(m member) bool { return !m.marked && !m.wrecked })
+			switch size := len(r.staying) + len(r.added); {
+			case len(chosen) > rules.batch, len(chosen) > 0 && (!allJoined(r.staying) || len(r.added) > 0):
+				t.Fatalf("too many leave, or too early: %+v", r)
+			case len(chosen) > 0 && size < rules.count-oneIf(rules.oldFirst):
+				t.Fatalf("the pool falls short: %+v", r)
+			case len(r.added) > 0 && size > rules.count+rules.batch*oneIf(!rules.oldFirst):
+				t.Fatalf("the pool grows too far: %+v", r)
+			case rules.controlPlane && size == 0:
+				t.Fatalf("no control plane is left: %+v", r)
+			}
+		}
+		last := rounds[len(rounds)-1]
+		if final := slices.Concat(last.staying, last.added); len(final) != rules.count || len(upToDate(final)) != rules.count {
+			t.Fatalf("the pool ends as %+v", final)
+		}
+	})
+}
+
+func TestReplacingAndSheddingKeepZonesEven(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		rules := turnover{count: rapid.IntRange(1, 9).Draw(t, "count"), domains: rapid.IntRange(1, 4).Draw(t, "domains"), batch: rapid.IntRange(1, 3).Draw(t, "batch")}
+		outdated := rapid.SampledFrom([]string{"", "flavor"}).Draw(t, "outdated")
+		var members []member
+		for i := range rapid.IntRange(1, 9).Draw(t, "nodes") {
+			members = append(members, member{serial: i + 1, domain: i % rules.domains, standing: surelyJoined, outdated: outdated})
+		}
+		serial := len(members)
+		rounds := append([]round{{staying: members}}, rules.after(round{staying: members}, func() int { serial++; return serial })...)
+		last, sizes := rounds[len(rounds)-1], make([]int, rules.domains)
+		for _, m := range slices.Concat(last.staying, last.added) {
+			sizes[m.domain]++
+		}
+		if slices.Max(sizes)-slices.Min(sizes) > 1 {
+			t.Fatalf("the zones end with %v", sizes)
+		}
+	})
+}
