@@ -145,6 +145,11 @@ func (d *daemon) startHypervisor(ctx context.Context, host *fabric.Namespace) er
 			return err
 		}
 	}
+	if d.Cloud != "" && login.File != "" {
+		if err := d.shareEndpoints(cloud.Endpoints, login); err != nil {
+			return err
+		}
+	}
 	if err := d.hypervisor.Start(ctx, cloud); err != nil {
 		return err
 	}
@@ -158,7 +163,9 @@ func (d *daemon) startSimulator(address string, changed func()) (hypervisor.Logi
 	if err != nil {
 		return login, err
 	}
-	cloud := cloudsim.New(cloudsim.Options{NoOctavia: d.NoOctavia})
+	cloud := cloudsim.New(cloudsim.Options{
+		NoOctavia: d.NoOctavia, Latency: cloudsim.Latency{Amphora: d.AmphoraTime}, MembersMigrate: cloudsim.Migration{Live: true, Cold: true},
+	})
 	background("the simulator", func() error {
 		return http.Serve(socket, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 			if r.Method != http.MethodGet {

@@ -28,7 +28,6 @@ func (d *daemon) loginOnHost(host *fabric.Namespace) (login hypervisor.Login, er
 	d.env = append(d.env, "OS_CLOUD="+d.Cloud)
 	if file := os.Getenv("OS_CLIENT_CONFIG_FILE"); file != "" {
 		login.File, err = filepath.Abs(file)
-		d.env = append(d.env, "OS_CLIENT_CONFIG_FILE="+login.File)
 	}
 	return login, err
 }

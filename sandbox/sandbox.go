@@ -21,6 +21,7 @@ import (
 	"slices"
 	"strings"
 	"syscall"
+	"time"
 
 	"kubestead/sandbox/hypervisor"
 	"kubestead/sandbox/hypervisor/guest"
@@ -33,6 +34,8 @@ type Options struct {
 	// APIOnly serves the simulated APIs on the host's loopback, and nothing else. It needs no root.
 	APIOnly   bool
 	NoOctavia bool
+	// AmphoraTime is how long the simulator takes to make an amphora balancer.
+	AmphoraTime time.Duration
 	// Source is that of the bundle, as package images names them.
 	Source string
 	// Cloud and AdminCloud are clouds.yaml entries for a cloud on the host's loopback, to serve in place of the simulator.
@@ -60,8 +63,10 @@ func (o Options) Validate() error {
 		return fmt.Errorf("--host-image is %s or %s, not %q", images.Bare, images.Kube, o.HostImage)
 	case (o.Cloud == "") != (o.AdminCloud == ""):
 		return errors.New("--cloud and --admin-cloud go together: only an administrator can read a server's user data")
-	case o.Cloud != "" && (o.APIOnly || o.NoOctavia):
-		return errors.New("--api-only and --no-octavia shape the simulator, which --cloud replaces; leave one or the other out")
+	case o.Cloud != "" && (o.APIOnly || o.NoOctavia || o.AmphoraTime != 0):
+		return errors.New("--api-only, --no-octavia and --amphora-time shape the simulator, which --cloud replaces; leave one or the other out")
+	case o.AmphoraTime < 0:
+		return fmt.Errorf("--amphora-time is a length of time, such as 180s, not %s", o.AmphoraTime)
 	}
 	return ValidateName(o.Name)
 }

@@ -191,6 +191,7 @@ func startFlags(cmd *cobra.Command, o *sandbox.Options, defaultName string) {
 	flags := cmd.Flags()
 	flags.BoolVar(&o.APIOnly, "api-only", false, "serve only the APIs, on the host's loopback: no root, no guests")
 	flags.BoolVar(&o.NoOctavia, "no-octavia", false, "simulate a cloud without load balancers")
+	flags.DurationVar(&o.AmphoraTime, "amphora-time", 0, "how long a new amphora balancer takes, such as 180s")
 	flags.IntVar(&o.Hosts, "hosts", 0, "boot this many machines that the cloud does not know, on its provider network")
 	flags.StringVar(&o.HostImage, "host-image", images.Bare, "what they boot: "+images.Bare+" or "+images.Kube)
 	flags.StringVar(&o.Cloud, "cloud", "", "serve the project of this clouds.yaml entry, a cloud on the host's loopback, in place of the simulator")

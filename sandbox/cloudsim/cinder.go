@@ -152,16 +152,24 @@ func (l volumeLabels) assign(v *volume) {
 
 type volumeRequest struct {
 	volumeLabels
-	Size    int    `json:"size"`
-	Zone    string `json:"availability_zone"`
-	Type    string `json:"volume_type"`
-	ImageID string `json:"imageRef"`
+	Size       int      `json:"size"`
+	Zone       string   `json:"availability_zone"`
+	Type       string   `json:"volume_type"`
+	ImageID    string   `json:"imageRef"`
+	SnapshotID nullable `json:"snapshot_id"`
+	SourceID   nullable `json:"source_volid"`
 }
 
 func (c *cinder) createVolume(r *request) (reply, error) {
 	var in volumeRequest
 	if err := r.decode("volume", &in); err != nil {
 		return reply{}, err
+	}
+	if _, found := c.snapshots.owned(r, string(in.SnapshotID)); in.SnapshotID != "" && !found {
+		return reply{}, notFound("Snapshot %s could not be found.", in.SnapshotID)
+	}
+	if _, found := c.volumes.owned(r, string(in.SourceID)); in.SourceID != "" && !found {
+		return reply{}, notFound("Volume %s could not be found.", in.SourceID)
 	}
 	v, err := c.addVolume(r.project(), r.token.user.ID, in)
 	if err != nil {
@@ -189,7 +197,7 @@ func (c *cinder) addVolume(project, user string, in volumeRequest) (*volume, err
 	now := c.cloud.clock.stamp(bareMicros)
 	v := &volume{
 		ID: newID(), Status: "creating", Size: in.Size, Zone: cmp.Or(in.Zone, zones[0]), Type: volumeType.Name, Bootable: "false",
-		Metadata: map[string]string{}, ProjectID: project, UserID: user, CreatedAt: now, UpdatedAt: now,
+		Metadata: map[string]string{}, ProjectID: project, UserID: user, CreatedAt: now, UpdatedAt: now, SnapshotID: in.SnapshotID, SourceID: in.SourceID,
 	}
 	in.assign(v)
 	c.gigabytes[project] += v.Size

@@ -83,6 +83,7 @@ func (n *nova) service() *service {
 	onServer("DELETE", "", n.deleteServer)
 	onServer("POST", "/action", n.act)
 	onServer("GET", "/os-instance-actions", listActions)
+	onServer("GET", "/os-instance-actions/{request}", showAction)
 	n.mountMetadata(onServer)
 	n.mountTags(onServer)
 	n.mountAttachments(onServer)

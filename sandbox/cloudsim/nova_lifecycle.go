@@ -53,10 +53,14 @@ type serverFault struct {
 }
 
 type instanceAction struct {
-	Action    string `json:"action"`
-	ServerID  string `json:"instance_uuid"`
-	RequestID string `json:"request_id"`
-	Started   string `json:"start_time"`
+	Action    string   `json:"action"`
+	ServerID  string   `json:"instance_uuid"`
+	RequestID string   `json:"request_id"`
+	Started   string   `json:"start_time"`
+	Message   nullable `json:"message"`
+
+	// failure is its reason, if it failed.
+	failure string
 }
 
 // FailNextServer makes the next server of this name end in ERROR, with the message as its fault, instead of being placed.
@@ -97,7 +101,7 @@ func (n *nova) begin(s *server, task string, takes time.Duration, finish func())
 }
 
 func (n *nova) record(s *server, action string) {
-	s.actions = slices.Insert(s.actions, 0, instanceAction{action, s.id, "req-" + newID(), n.cloud.clock.stamp(bareMicros)})
+	s.actions = slices.Insert(s.actions, 0, instanceAction{Action: action, ServerID: s.id, RequestID: "req-" + newID(), Started: n.cloud.clock.stamp(bareMicros)})
 }
 
 func (n *nova) failServer(s *server, message string) {
@@ -295,4 +299,23 @@ func (n *nova) act(r *request, s *server) (reply, error) {
 
 func listActions(_ *request, s *server) (reply, error) {
 	return ok(object{"instanceActions": s.actions})
+}
+
+// showAction tells why an action failed from microversion 2.84, and by default only to an administrator.
+func showAction(r *request, s *server) (reply, error) {
+	i := slices.IndexFunc(s.actions, func(a instanceAction) bool { return a.RequestID == r.PathValue("request") })
+	if i < 0 {
+		return reply{}, notFound("Action %s not found", r.PathValue("request"))
+	}
+	action, event := s.actions[i], object{"result": "Success"}
+	if action.failure != "" {
+		event["result"] = "Error"
+	}
+	if r.micro >= 84 && r.admin() {
+		event["details"] = nullable(action.failure)
+	}
+	return ok(object{"instanceAction": struct {
+		instanceAction
+		Events []object `json:"events"`
+	}{action, []object{event}}})
 }

@@ -23,6 +23,7 @@ func (s *server) idle(action string) error {
 func (n *nova) move(s *server) {
 	to := n.pickHost(s.zone, s.group, s.host)
 	if to == nil {
+		s.actions[0].Message, s.actions[0].failure = "Error", "No valid host was found. There are not enough hosts available."
 		return
 	}
 	if g := s.group; g != nil {

@@ -23,8 +23,10 @@ func TestNothingIsLeftAfterAKill(t *testing.T) {
 	if inside() {
 		c := login(t)
 		network, _ := c.routedNetwork("10.0.0.0/24")
-		c.boot("a", fromImage, c.port(network, c.create("security_group", `"name": "g"`).ID, "10.0.0.11")).
-			sh("until test -S /run/systemd/private; do sleep 0.1; done; systemctl start systemd-journald")
+		a := c.boot("a", fromImage, c.port(network, c.create("security_group", `"name": "g"`).ID, "10.0.0.11"))
+		a.plug(c.volume())
+		a.sh("sleep 3600 < /dev/vdb > /dev/null 2>&1 &")
+		a.sh("until test -S /run/systemd/private; do sleep 0.1; done; systemctl start systemd-journald")
 		fmt.Println("booted")
 		time.Sleep(time.Hour) // until it is killed
 	}
@@ -53,7 +55,7 @@ func TestNothingIsLeftAfterAKill(t *testing.T) {
 					roles[args[1]] = pid
 				}
 			}
-			if got, want := leftovers(name, family), "processes cgroups mounts directory"; got != want {
+			if got, want := leftovers(name, family), "processes cgroups mounts loops directory"; got != want {
 				t.Fatalf("a live sandbox shows %q, want %q", got, want)
 			}
 			// Stopped first, so that none cleans up after another.
@@ -135,6 +137,10 @@ func leftovers(name string, family []int) string {
 	})
 	if slices.ContainsFunc(allProcesses(), func(pid int) bool { return strings.Contains(procFile(pid, "mountinfo"), name) }) {
 		kinds.WriteString(" mounts")
+	}
+	files, _ := filepath.Glob("/sys/block/loop*/loop/backing_file")
+	if slices.ContainsFunc(files, func(file string) bool { path, _ := os.ReadFile(file); return strings.Contains(string(path), name) }) {
+		kinds.WriteString(" loops")
 	}
 	if _, err := os.Stat(filepath.Join(images.DefaultCacheDir(), "run", name)); err == nil {
 		kinds.WriteString(" directory")

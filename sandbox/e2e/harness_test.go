@@ -16,6 +16,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -53,12 +54,12 @@ func TestMain(m *testing.M) {
 func inside() bool { return os.Getenv("SANDBOX_DIR") != "" }
 
 // inSandbox runs the test again as the command of a new sandbox, and there calls its body.
-func inSandbox(t *testing.T, body func(*cloud)) {
+func inSandbox(t *testing.T, body func(*cloud), flags ...string) {
 	if inside() {
 		body(login(t))
 		return
 	}
-	out, err := exec.Command(program, "run", "--", os.Args[0], "-test.v", "-test.run", "^"+t.Name()+"$").CombinedOutput()
+	out, err := exec.Command(program, slices.Concat([]string{"run"}, flags, []string{"--", os.Args[0], "-test.v", "-test.run", "^" + t.Name() + "$"})...).CombinedOutput()
 	t.Logf("%s", out)
 	if err != nil || bytes.Contains(out, []byte("kubestead-sandbox:")) {
 		t.Fatalf("the test failed inside the sandbox, or the sandbox logged a failure: %v", err)
@@ -90,7 +91,7 @@ func eventually(t *testing.T, what, want string, get func() string) {
 // cloud calls the APIs as a member, with bodies written out.
 type cloud struct {
 	*testing.T
-	nova, neutron, glance, octavia *gophercloud.ServiceClient
+	nova, neutron, glance, octavia, cinder *gophercloud.ServiceClient
 }
 
 func login(t *testing.T) *cloud {
@@ -109,7 +110,7 @@ func login(t *testing.T) *cloud {
 		}
 		return client
 	}
-	c := &cloud{t, open(openstack.NewComputeV2), open(openstack.NewNetworkV2), open(openstack.NewImageV2), open(openstack.NewLoadBalancerV2)}
+	c := &cloud{t, open(openstack.NewComputeV2), open(openstack.NewNetworkV2), open(openstack.NewImageV2), open(openstack.NewLoadBalancerV2), open(openstack.NewBlockStorageV3)}
 	c.nova.Microversion = "2.67"
 	return c
 }

@@ -125,6 +125,9 @@ func (c *Cloud) observe(ctx context.Context) (*inventory, error) {
 	if c.servers != nil {
 		inv.Servers = slices.DeleteFunc(inv.Servers, func(s server) bool { return !c.servers.MatchString(s.Name) })
 	}
+	if c.volume != nil {
+		list(&r, &inv.Volumes, c.volume, "volumes", "volumes/detail"+own+"&all_tenants=1")
+	}
 	if c.octavia != nil {
 		list(&r, &inv.Balancers, c.octavia, "loadbalancers", "lbaas/loadbalancers"+own)
 	}
@@ -215,7 +218,7 @@ func (c *Cloud) imageName(ctx context.Context, s server) (string, error) {
 	return "", errors.New("it has neither an image nor a volume that was made from one")
 }
 
-// lastStart identifies the latest request that started or rebooted a server, if there was one.
+// lastStart identifies the latest request that started, rebooted or cold-migrated a server, if there was one.
 func (c *Cloud) lastStart(ctx context.Context, s server) (string, error) {
 	if s.hostImage != "" {
 		return "", nil
@@ -229,7 +232,7 @@ func (c *Cloud) lastStart(ctx context.Context, s server) (string, error) {
 	r := reader{ctx: ctx}
 	r.get(c.compute, c.compute.ServiceURL("servers", s.ID, "os-instance-actions"), &answer)
 	for _, a := range answer.InstanceActions {
-		if a.Action == "start" || a.Action == "reboot" {
+		if a.Action == "start" || a.Action == "reboot" || a.Action == "migrate" {
 			return a.RequestID, nil
 		}
 	}

@@ -142,6 +142,10 @@ func (h *Hypervisor) reconcile(ctx context.Context, cloud *Cloud, inv *inventory
 			errs = append(errs, fmt.Errorf("booting %s: %w", s.Name, err))
 		}
 	}
+	for id, m := range h.machines {
+		errs = append(errs, m.SetVolumes(inv.dataVolumes(id)))
+	}
+	errs = append(errs, h.site.DiscardVolumes(idsOf(inv.Volumes)))
 	for node, config := range want.balancers {
 		network := h.fabric.Namespace(node)
 		if network == nil {

@@ -3,13 +3,17 @@ package hypervisor
 import (
 	"encoding/json"
 	"net/netip"
+	"path"
 	"slices"
 	"strings"
+
+	"kubestead/sandbox/hypervisor/guest"
 )
 
 // inventory is what the cloud holds for one project, in the APIs' own words, each list in a fixed order.
 type inventory struct {
 	Servers     []server
+	Volumes     []volume
 	Networks    []network
 	Subnets     []subnet
 	Ports       []port
@@ -37,6 +41,13 @@ func find[T identified](list []T, id string) (found T, ok bool) {
 	return found, false
 }
 
+func idsOf[T identified](list []T) (ids []string) {
+	for _, o := range list {
+		ids = append(ids, o.id())
+	}
+	return ids
+}
+
 type server struct {
 	object
 	Name      string            `json:"name"`
@@ -60,7 +71,32 @@ type server struct {
 	hostImage string
 }
 
-func (s server) poweredOn() bool { return s.Status == "ACTIVE" || s.Status == "MIGRATING" }
+func (s server) poweredOn() bool {
+	return s.Status == "ACTIVE" || s.Status == "MIGRATING" || s.Status == "VERIFY_RESIZE"
+}
+
+type volume struct {
+	object
+	Status string `json:"status"`
+	// Size is in GiB.
+	Size        int64 `json:"size"`
+	Attachments []struct {
+		ServerID string `json:"server_id"`
+		Device   string `json:"device"`
+	} `json:"attachments"`
+}
+
+// dataVolumes are those attached to a server, but for its root volume.
+func (inv *inventory) dataVolumes(serverID string) (volumes []guest.Volume) {
+	for _, v := range inv.Volumes {
+		for _, a := range v.Attachments {
+			if name := path.Base(a.Device); a.ServerID == serverID && a.Device != "" && name != "vda" && name != "sda" {
+				volumes = append(volumes, guest.Volume{Serial: v.ID, Device: name, Bytes: v.Size << 30})
+			}
+		}
+	}
+	return volumes
+}
 
 type network struct {
 	object
@@ -206,5 +242,6 @@ func only(address netip.Addr) netip.Prefix { return netip.PrefixFrom(address, ad
 // settling says whether something is about to change without anybody asking.
 func (inv *inventory) settling() bool {
 	return slices.ContainsFunc(inv.Servers, func(s server) bool { return s.Status == "BUILD" || s.TaskState != "" }) ||
+		slices.ContainsFunc(inv.Volumes, func(v volume) bool { return v.Status == "reserved" || strings.HasSuffix(v.Status, "taching") }) ||
 		slices.ContainsFunc(inv.Balancers, func(b loadBalancer) bool { return strings.HasPrefix(b.Status, "PENDING") })
 }

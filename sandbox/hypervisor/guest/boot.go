@@ -86,6 +86,8 @@ func (p bootPlan) mountDev() error {
 		os.Symlink("null", "dev/kmsg"), // A kubelet insists on opening it.
 		os.WriteFile("dev/console", nil, 0o600),
 		bind(p.Console, "dev/console"),
+		// A directory stands in for the device, since the kernel may have neither iso9660 nor vfat.
+		bindDir("config-drive", "dev/disk/by-label/config-2"),
 	}
 	for name, device := range map[string][2]uint32{
 		"null": {1, 3}, "zero": {1, 5}, "full": {1, 7}, "random": {1, 8}, "urandom": {1, 9}, "tty": {5, 0},

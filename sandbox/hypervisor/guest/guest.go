@@ -8,6 +8,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"log/slog"
 	"net/netip"
 	"os"
 	"os/exec"
@@ -42,12 +43,13 @@ type Guest struct {
 	// booted is set once the disk exists.
 	booted bool
 	pid    atomic.Int64
+	bay    bay
 }
 
 // New describes a guest. Its disk is made at the first boot.
 func (s Site) New(disk Disk) *Guest {
 	id := disk.MetaData.UUID
-	return &Guest{site: s, disk: disk, dir: filepath.Join(s.Dir, id), cgroup: s.Cgroup.child(id)}
+	return &Guest{site: s, disk: disk, dir: filepath.Join(s.Dir, id), cgroup: s.Cgroup.child(id), bay: bay{dir: s.volumeDir()}}
 }
 
 // ConsoleLog is the file that holds the console output of all its boots.
@@ -105,6 +107,10 @@ func (g *Guest) Run(ctx context.Context, inNetwork func(func() error) error) (re
 	if err == nil {
 		// Until the guest says so its root is the host's, and nobody may enter it.
 		if n, _ := built.Read(make([]byte, 1)); n > 0 {
+			if err := g.bay.powerOn(machine.Process.Pid); err != nil && ctx.Err() == nil {
+				slog.Error("plugging in the volumes of "+g.disk.MetaData.Name, "error", err)
+			}
+			defer g.bay.powerOff()
 			g.pid.Store(int64(machine.Process.Pid))
 		}
 		err = machine.Wait()
