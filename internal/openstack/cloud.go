@@ -35,8 +35,13 @@ func Connect(ctx context.Context, spec api.OpenStack) (*Cloud, error) {
 	return connect(ctx, login.Request{Cloud: spec.Cloud, Region: spec.Region}, spec.ProjectID)
 }
 
-func connect(ctx context.Context, request login.Request, projectID string) (*Cloud, error) {
-	config, err := login.Resolve(request)
+// LogIn is Connect for those who need only the session.
+func LogIn(ctx context.Context, spec api.OpenStack) (*login.Session, error) {
+	return logInTo(ctx, login.Request{Cloud: spec.Cloud, Region: spec.Region}, spec.ProjectID)
+}
+
+func logInTo(ctx context.Context, request login.Request, projectID string) (*login.Session, error) {
+	config, err := login.Resolve(request.For(ctx))
 	if err != nil {
 		return nil, err
 	}
@@ -48,6 +53,14 @@ func connect(ctx context.Context, request login.Request, projectID string) (*Clo
 		return nil, engine.Refuse(api.Problems{{Path: "openstack.projectID", Message: fmt.Sprintf(
 			"the file is for the project %s, but %s logs in to %s (%s); choose another login, or correct the file",
 			projectID, config.Source, session.ProjectID, session.ProjectName)}})
+	}
+	return session, nil
+}
+
+func connect(ctx context.Context, request login.Request, projectID string) (*Cloud, error) {
+	session, err := logInTo(ctx, request, projectID)
+	if err != nil {
+		return nil, err
 	}
 	client, err := retried(ctx, func(ctx context.Context) (*rest.Client, error) { return rest.New(ctx, session) })
 	if err != nil {

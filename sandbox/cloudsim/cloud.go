@@ -45,6 +45,8 @@ type Cloud struct {
 	cinder   *cinder
 	nova     *nova
 	octavia  *octavia
+	magnum   *magnum
+	cce      *cce
 }
 
 // New returns a cloud with three projects, which CloudsYAML describes.
@@ -60,6 +62,8 @@ func New(opts Options) *Cloud {
 	if !opts.NoOctavia {
 		c.services = append(c.services, c.octavia.service())
 	}
+	c.magnum, c.cce = newMagnum(c), newCCE(c)
+	c.services = append(append(c.services, c.magnum.service()), c.cce.services()...)
 	return c
 }
 

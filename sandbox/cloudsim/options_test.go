@@ -70,7 +70,7 @@ func TestPageSize(t *testing.T) {
 
 func TestALesserCloud(t *testing.T) {
 	c := login(t, cloudsim.New(cloudsim.Options{NoOctavia: true, NoCinder: true, MaxNovaMicroversion: 60}), "sandbox")
-	c.want(200, "GET /identity/v3/auth/catalog").has("catalog.#", "4")
+	c.want(200, "GET /identity/v3/auth/catalog").has("catalog.#", "8")
 	c.want(404, "GET "+balancers)
 	c.want(200, "GET /compute/v2.1").has("version.version", "2.60")
 	c.want(406, "GET /compute/v2.1/flavors")

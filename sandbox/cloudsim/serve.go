@@ -134,7 +134,7 @@ func (c *Cloud) dispatch(s *service, r *request) (reply, error) {
 	s.mux.ServeHTTP(&finder, r.Request)
 	if finder.route == nil || !finder.route.public {
 		var err error
-		if r.token, err = c.keystone.validate(r.Header.Get("X-Auth-Token")); err != nil {
+		if r.token, err = c.authenticate(r); err != nil {
 			return reply{}, err
 		}
 		if r.token.project == nil && s.name != Identity {

@@ -17,6 +17,8 @@ func (c *Config) readAuth(s *settings) error {
 	case "token", "v3token", "v2token":
 		c.auth.Scope = s.scope()
 		return c.readSecret(s, "token", &c.auth.TokenID)
+	case "aksk":
+		return c.readAccessKey(s)
 	case "v3applicationcredential":
 		// It carries its own project, and Keystone refuses a scope beside it.
 		if c.auth.ApplicationCredentialID = s.get("application_credential_id"); c.auth.ApplicationCredentialID == "" {
@@ -43,6 +45,8 @@ func (s *settings) authType() string {
 		return "v3applicationcredential"
 	case s.get("token") != "" && s.get("username", "user_name", "user_id") == "":
 		return "token"
+	case s.accessKeyID() != "" && s.get("username", "user_name", "user_id") == "": // Beside a user, it is for object storage.
+		return "aksk"
 	}
 	return "password"
 }

@@ -24,6 +24,10 @@ const (
 	Volume       Service = "block-storage"
 	LoadBalancer Service = "load-balancer"
 	Identity     Service = "identity"
+	Magnum       Service = "container-infra"
+	// CCE and DedicatedHost are Open Telekom Cloud's.
+	CCE           Service = "ccev2.0"
+	DedicatedHost Service = "deh"
 )
 
 // ErrNoService is wrapped by the error for a service that the catalog lacks.
@@ -31,8 +35,11 @@ var ErrNoService = errors.New("the cloud has no such service")
 
 // catalogTypes are the names that a service goes by, the best first.
 func (s Service) catalogTypes() []string {
-	if s == Volume {
+	switch s {
+	case Volume:
 		return []string{"volumev3", string(Volume), "block-store", "volume"}
+	case Magnum:
+		return []string{string(Magnum), "container-infrastructure-management", "container-infrastructure"}
 	}
 	return []string{string(s)}
 }
@@ -46,6 +53,7 @@ func (s *Session) Client(service Service) (*gophercloud.ServiceClient, error) {
 	}
 	version := map[Service]string{
 		Compute: "v2.1", Network: "v2.0", Image: "v2", LoadBalancer: "v2.0", Identity: "v3", Volume: "v3/" + s.ProjectID,
+		Magnum: "v1", CCE: "api/v3/projects/" + s.ProjectID, DedicatedHost: "v1.0/" + s.ProjectID,
 	}[service]
 	return &gophercloud.ServiceClient{ProviderClient: s.provider, Endpoint: withVersion(address, version), Type: string(service)}, nil
 }
@@ -66,7 +74,7 @@ func (s *Session) address(service Service) (string, error) {
 				at := cmp.Or(e.RegionID, e.Region)
 				oldCinder := service == Volume && slices.Contains([]string{"v1", "v2"}, versionOf(e.URL))
 				if entry.Type == kind && e.Interface == config.face && (at == region || at == "") && !oldCinder {
-					return e.URL, nil
+					return fillProject(e.URL, s.ProjectID), nil
 				}
 			}
 		}
@@ -104,7 +112,7 @@ func (s *Session) chooseRegion() (string, error) {
 }
 
 func fillProject(address, project string) string {
-	return strings.NewReplacer("%(project_id)s", project, "%(tenant_id)s", project).Replace(address)
+	return strings.NewReplacer("%(project_id)s", project, "%(tenant_id)s", project, "$(tenant_id)s", project).Replace(address)
 }
 
 // versionOf returns the part of a URL's path that names a version, such as v2.1.

@@ -6,10 +6,12 @@ package login
 import (
 	"cmp"
 	"fmt"
+	"net/http"
 	"net/url"
 	"os"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/gophercloud/gophercloud/v2/openstack/identity/v3/tokens"
 
@@ -26,6 +28,8 @@ type Request struct {
 	Environ []string
 	// Dirs are searched for clouds.yaml, secure.yaml and clouds-public.yaml. Nil means the usual ones.
 	Dirs []string
+
+	caller Caller
 }
 
 // Config is a login that has not been tried yet.
@@ -43,10 +47,14 @@ type Config struct {
 	// identityV2 marks a login to the API that OpenStack removed in 2018.
 	identityV2 bool
 	auth       *tokens.AuthOptions
+	// key is set for a login that signs its requests, and auth then has only the scope.
+	key *accessKey
 	// secretFrom is the file or variable that gave the password, secret or token.
 	secretFrom                string
 	caFile, certFile, keyFile string
 	services                  map[Service]serviceConfig
+	timeout                   time.Duration
+	wrap                      func(http.RoundTripper) http.RoundTripper
 }
 
 // serviceConfig says how to find one service.
@@ -66,12 +74,12 @@ func Resolve(r Request) (*Config, error) {
 		return nil, err
 	}
 	c := &Config{
-		Cloud: s.cloud, Source: s.source, Region: s.region,
+		Cloud: s.cloud, Source: s.source, Region: s.region, wrap: r.caller.Wrap,
 		caFile:   home.Expand(s.get("cacert"), env["HOME"]),
 		certFile: home.Expand(s.get("cert"), env["HOME"]),
 		keyFile:  home.Expand(s.get("key"), env["HOME"]),
 	}
-	for _, read := range []func(*settings) error{c.readURL, c.readAuth, c.readVerify, c.readServices} {
+	for _, read := range []func(*settings) error{c.readURL, c.readAuth, c.readVerify, c.readTimeout, c.readServices} {
 		if err := read(s); err != nil {
 			return nil, fmt.Errorf("%s: %w", c.Source, err)
 		}
@@ -120,7 +128,7 @@ func (c *Config) readVerify(s *settings) error {
 
 func (c *Config) readServices(s *settings) error {
 	c.services = map[Service]serviceConfig{}
-	for _, service := range []Service{Compute, Network, Image, Volume, LoadBalancer, Identity} {
+	for _, service := range []Service{Compute, Network, Image, Volume, LoadBalancer, Identity, Magnum, CCE, DedicatedHost} {
 		own := func(suffixes ...string) string {
 			var keys []string
 			for _, name := range service.catalogTypes() {

@@ -59,6 +59,12 @@ func (c *Config) connect(ctx context.Context) (*Session, error) {
 	if err != nil {
 		return nil, err
 	}
+	if c.wrap != nil {
+		client.Transport = c.wrap(client.Transport)
+	}
+	if c.key != nil {
+		return c.connectWithKey(ctx, client)
+	}
 	g, err := c.logIn(ctx, client)
 	if err != nil {
 		return nil, err

@@ -13,6 +13,9 @@ import (
 // regionMark stands for the region in a URL.
 const regionMark = "{region_name}"
 
+// variablesSource is the source of a login that is made of variables.
+const variablesSource = "the OS_ variables"
+
 // settings are the keys of one login, from all its layers, with - spelled _.
 type settings struct {
 	cloud, source, region string
@@ -21,14 +24,15 @@ type settings struct {
 }
 
 func findSettings(r Request, env environ) (*settings, error) {
-	name, region := cmp.Or(r.Cloud, env["OS_CLOUD"]), cmp.Or(r.Region, env["OS_REGION_NAME"])
+	name, region := cmp.Or(r.Cloud, env["OS_CLOUD"]), cmp.Or(r.Region, r.caller.Settings.Get("region_name").String(), env["OS_REGION_NAME"])
 	if env["OS_AUTH_URL"] != "" && (name == "" || name == cmp.Or(env["OS_CLOUD_NAME"], "envvars")) {
-		s := &settings{source: "the OS_ variables", region: region, outer: map[string]*yamldoc.Node{}}
+		s := &settings{source: variablesSource, region: region, auth: map[string]*yamldoc.Node{}, outer: map[string]*yamldoc.Node{}}
 		for variable := range env {
 			if key, ok := strings.CutPrefix(variable, "OS_"); ok {
 				s.fill(env, strings.ToLower(key))
 			}
 		}
+		s.override(r.caller.Settings)
 		return s, nil
 	}
 
@@ -36,21 +40,23 @@ func findSettings(r Request, env environ) (*settings, error) {
 	if err != nil {
 		return nil, err
 	}
-	name, entry, err := files.entry(name)
-	if err != nil {
+	s := &settings{auth: map[string]*yamldoc.Node{}, outer: map[string]*yamldoc.Node{}}
+	entry := r.caller.Settings
+	if name == "" && r.caller.standsAlone() {
+		s.source = entry.At.File
+	} else if s.cloud, entry, err = files.entry(name); err != nil {
 		return nil, err
-	}
-	s := &settings{
-		cloud: name, source: fmt.Sprintf("cloud %q in %s", name, entry.At.File),
-		auth: map[string]*yamldoc.Node{}, outer: map[string]*yamldoc.Node{},
+	} else {
+		s.source = fmt.Sprintf("cloud %q in %s", s.cloud, entry.At.File)
 	}
 	s.lay(files.profile(cmp.Or(entry.Get("profile").String(), entry.Get("cloud").String())))
 	s.lay(entry)
 	if err := s.chooseRegion(region); err != nil {
 		return nil, fmt.Errorf("%s: %w", s.source, err)
 	}
+	s.override(r.caller.Settings)
 	// Variables only fill gaps, and never say who logs in or where: an old openrc must not redirect a named cloud.
-	for _, key := range []string{"password", "token", "application_credential_secret", "cacert", "cert", "key"} {
+	for _, key := range []string{"password", "token", "application_credential_secret", "secret_key", "security_token", "cacert", "cert", "key"} {
 		s.fill(env, key)
 	}
 	if s.node("endpoint_type") == nil {
@@ -126,7 +132,7 @@ func (s *settings) get(keys ...string) string { return s.node(keys...).String() 
 
 // name spells key as the user would have.
 func (s *settings) name(key string) string {
-	if s.cloud == "" {
+	if s.source == variablesSource {
 		return variable(key)
 	}
 	return key
@@ -134,7 +140,7 @@ func (s *settings) name(key string) string {
 
 func (s *settings) missing(key string) error {
 	switch {
-	case s.cloud == "":
+	case s.source == variablesSource:
 		return fmt.Errorf("%s is not set", variable(key))
 	case key == "password" || key == "token" || key == "application_credential_secret":
 		return fmt.Errorf("auth.%s is missing; put it there or in secure.yaml, or set %s", key, variable(key))

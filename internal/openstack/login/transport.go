@@ -43,7 +43,7 @@ func (c *Config) httpClient() (http.Client, []byte, error) {
 		}
 		settings.Certificates = []tls.Certificate{pair}
 	}
-	return http.Client{Timeout: callTimeout, Transport: &http.Transport{
+	return http.Client{Timeout: c.timeout, Transport: &http.Transport{
 		Proxy:               http.ProxyFromEnvironment,
 		DialContext:         (&net.Dialer{Timeout: connectTimeout}).DialContext,
 		TLSClientConfig:     settings,

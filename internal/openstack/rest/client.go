@@ -148,6 +148,8 @@ type service struct {
 	name   string
 	client *gophercloud.ServiceClient
 	absent error
+	// fault is the Dialect's.
+	fault func(body []byte) string
 }
 
 type request struct {

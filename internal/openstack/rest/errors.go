@@ -92,6 +92,9 @@ func (s service) explain(r request, err error) error {
 	}
 	e := &Error{Service: s.name, Method: r.method, Path: r.path, Status: answer.Actual}
 	e.Type, e.Message = readFault(answer.Body)
+	if s.fault != nil {
+		e.Message = cmp.Or(s.fault(answer.Body), e.Message)
+	}
 	e.Message = Redact(e.Message)
 	if e.conflictPasses() {
 		return engine.Passing(e)

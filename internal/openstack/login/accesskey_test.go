@@ -1,0 +1,27 @@
+package login
+
+import (
+	"net/http"
+	"testing"
+	"time"
+)
+
+// The key, the request and the signature are the worked example of Huawei Cloud's signing guide, which the tests of
+// its Java SDK repeat. Open Telekom Cloud's gateway has the same scheme. The request is never sent.
+func TestSignatureOfThePublishedExample(t *testing.T) {
+	r, err := http.NewRequest(http.MethodGet, "https://service.region.example.com/v1/77b6a44cba5143ab91d13ab9a8ff44fd/vpcs"+
+		"?marker=13551d6b-755d-4757-b956-536f674975c0&limit=2", nil)
+	if err != nil {
+		t.Fatal(err)
+	}
+	r.Header.Set("Content-Type", "application/json")
+	key := accessKey{id: "QTWAOYTTINDUT2QVKYUC", secret: "MFyfvK41ba2giqM7Uio6PznpdUKGpownRZlmVmHc"}
+	if err := key.sign(r, time.Date(2019, 11, 15, 3, 36, 55, 0, time.UTC)); err != nil {
+		t.Fatal(err)
+	}
+	const want = "SDK-HMAC-SHA256 Access=QTWAOYTTINDUT2QVKYUC, SignedHeaders=content-type;host;x-sdk-date, " +
+		"Signature=7be6668032f70418fcc22abc52071e57aff61b84a1d2381bb430d6870f4f6ebe"
+	if got := r.Header.Get("Authorization"); got != want {
+		t.Errorf("got  %s\nwant %s", got, want)
+	}
+}
