@@ -21,7 +21,7 @@ import (
 const (
 	oldestNova = 52
 	newestNova = 61
-	// novaWithReasons tells members why an action failed, and is used for that alone.
+	// novaWithReasons tells an administrator why an action failed, and is used for that alone.
 	novaWithReasons = 84
 )
 
