@@ -11,7 +11,7 @@ mmdebstrap --mode=root --variant=apt --format=directory \
 	--dpkgopt='path-exclude=/usr/share/man/*' \
 	--customize-hook='APT_CONFIG=$MMDEBSTRAP_APT_CONFIG apt-get install --yes --download-only \
 		-o Dir::Cache::archives="$DEBS" -o APT::Sandbox::User=root \
-		keepalived iptables haproxy nftables conntrack ipset busybox-static runc containernetworking-plugins' \
+		keepalived iptables haproxy nftables conntrack ipset e2fsprogs busybox-static runc containernetworking-plugins' \
 	bookworm "$PWD/root"
 rm -r debs/lock debs/partial
 for deb in debs/*.deb; do

@@ -59,7 +59,9 @@ for name in kube-apiserver kube-controller-manager kube-scheduler kube-proxy; do
 	add_conda "$name" "$KUBERNETES"
 done
 add_iptables kube-proxy
-add etcd "$TOOLS/etcd" /usr/local/bin/etcd
+for name in etcd etcdctl etcdutl; do
+	add etcd "$TOOLS/$name" "/usr/local/bin/$name"
+done
 add coredns "$TOOLS/coredns" /coredns
 add pause "$guest/bin/busybox" /bin/busybox
 add flannel "$TOOLS/flanneld" /opt/bin/flanneld
@@ -69,6 +71,8 @@ add_shell busybox
 for name in openstack-cloud-controller-manager cinder-csi-plugin; do
 	add "$name" "$TOOLS/$name" "/bin/$name"
 done
+add_debian cinder-csi-plugin /bin/{mount,umount,findmnt} /sbin/{blkid,blockdev,fsck,fsck.ext4,mkfs.ext4,dumpe2fs,resize2fs}
+install -D -m 644 -t cinder-csi-plugin/etc "$guest/etc/mke2fs.conf"
 add kube-router "$TOOLS/kube-router" /usr/local/bin/kube-router
 add_iptables kube-router
 add_debian kube-router /usr/sbin/ipset
