@@ -10,7 +10,8 @@ import (
 )
 
 const (
-	maxClusterName = 40
+	// MaxClusterName leaves room for a pool's name and a number in a host name.
+	MaxClusterName = 40
 	maxPort        = 65535
 	// maxText is OpenStack's limit on a name.
 	maxText = 255
@@ -23,7 +24,7 @@ func (c *Cluster) Validate() Problems {
 	v.constant("apiVersion", c.APIVersion, Version)
 	v.constant("kind", c.Kind, KindCluster)
 	if v.required("metadata.name", v.name) {
-		v.dnsLabel("metadata.name", v.name, maxClusterName)
+		v.dnsLabel("metadata.name", v.name, MaxClusterName)
 	}
 	v.kubernetes()
 	v.network()

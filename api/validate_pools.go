@@ -86,7 +86,7 @@ func (v *validator) poolName(pool, name string, named map[string]string) {
 	if !v.required(path, name) || !v.dnsLabel(path, name, maxLabel) {
 		return
 	}
-	room := maxLabel - min(len(v.name), maxClusterName) - len("-") - longestSerial
+	room := maxLabel - min(len(v.name), MaxClusterName) - len("-") - longestSerial
 	switch {
 	case name == ControlPlanePool:
 		v.Add(path, "%q is the control plane's; choose another", name)

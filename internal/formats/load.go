@@ -14,13 +14,16 @@ func (f *File) load(e entry) (*Document, api.Problems) {
 	d := &Document{Kind: e.kind, Object: api.NewObject(e.kind), file: f.name}
 	d.Cluster, _ = d.Object.(*api.Cluster)
 	root := e.root
+	patches, excess := f.patchesFor(e)
 	var problems api.Problems
 	if e.foreign != nil {
-		d.imported = e.foreign.Run()
+		d.imported = e.foreign.Run(patches...)
 		root, d.Notes, problems = d.imported.Tree, d.imported.Notes, d.imported.Problems
 	}
 	refused := len(problems) > 0
-	root, excess := f.patched(e, root)
+	for _, patch := range patches {
+		root = yamldoc.Overlay(root, patch, patchRules())
+	}
 	d.Name = identityOf(root).name
 	d.report = yamldoc.Decode(root, d.Object)
 	d.Object.Default()

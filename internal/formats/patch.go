@@ -76,17 +76,18 @@ func (e entry) answersTo() []identity {
 	return []identity{{}, {kind: e.kind}, {name: e.name}, e.identity}
 }
 
-// patched lays each of e's patches over root in turn.
-func (f *File) patched(e entry, root *yamldoc.Node) (*yamldoc.Node, api.Problems) {
+// patchesFor returns e's patches, in order.
+func (f *File) patchesFor(e entry) ([]*yamldoc.Node, api.Problems) {
 	var patches []patch
 	for _, id := range e.answersTo() {
 		if patches = append(patches, f.patches[id][:min(len(f.patches[id]), mostPatches+1)]...); len(patches) > mostPatches {
-			return root, api.Problems{patches[mostPatches].root.At.Problem("", "at most %d patches can apply to one cluster", mostPatches)}
+			return nil, api.Problems{patches[mostPatches].root.At.Problem("", "at most %d patches can apply to one cluster", mostPatches)}
 		}
 	}
 	slices.SortFunc(patches, func(a, b patch) int { return a.order - b.order })
-	for _, p := range patches {
-		root = yamldoc.Overlay(root, p.root, patchRules())
+	roots := make([]*yamldoc.Node, len(patches))
+	for i, p := range patches {
+		roots[i] = p.root
 	}
-	return root, nil
+	return roots, nil
 }

@@ -2,6 +2,7 @@ package yamldoc
 
 import (
 	"strings"
+	"unicode/utf8"
 
 	"go.yaml.in/yaml/v4"
 )
@@ -65,6 +66,10 @@ func (b *builder) value(y *yaml.Node, depth int) (*Node, error) {
 	n := &Node{At: b.at(y)}
 	if y.Style&yaml.TaggedStyle != 0 && (!strings.HasPrefix(y.ShortTag(), "!!") || y.ShortTag() == "!!binary") {
 		return nil, n.At.fail("this YAML tag is not supported; put quotes around a value that starts with !")
+	}
+	if y.Kind == yaml.ScalarNode && y.Style == 0 && strings.TrimSpace(y.Value) != y.Value {
+		odd, _ := utf8.DecodeRuneInString(strings.Replace(y.Value, strings.TrimSpace(y.Value), "", 1))
+		return nil, n.At.fail("this has the unusual space %U beside it, as text from a web page may; type a plain one", odd)
 	}
 	switch {
 	case y.Kind == yaml.SequenceNode:

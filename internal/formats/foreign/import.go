@@ -35,9 +35,10 @@ type Import struct {
 	// FoldCase makes Get ignore the case of keys, as Go's JSON decoder does.
 	FoldCase bool
 
-	opened []*Value
-	hints  int
-	result Result
+	patches []*yamldoc.Node
+	opened  []*Value
+	hints   int
+	result  Result
 }
 
 // Result is a converted cluster, yet to be patched, decoded and validated.
@@ -67,9 +68,9 @@ type origin struct {
 	verbatim bool
 }
 
-// Run converts the entry.
-func (e Entry) Run() *Result {
-	im := &Import{result: Result{Tree: &yamldoc.Node{Kind: yamldoc.Map, At: e.At}, origins: map[string]origin{}}}
+// Run converts the entry. The patches are those that will be laid over the result, in order.
+func (e Entry) Run(patches ...*yamldoc.Node) *Result {
+	im := &Import{patches: patches, result: Result{Tree: &yamldoc.Node{Kind: yamldoc.Map, At: e.At}, origins: map[string]origin{}}}
 	whole := &Value{im: im, at: e.At}
 	im.Root = Section{im: im, node: im.result.Tree}
 	im.Root.Set("apiVersion", api.Version, whole)

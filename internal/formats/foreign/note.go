@@ -37,6 +37,19 @@ func (v *Value) Ignore(format string, args ...any) {
 	}
 }
 
+// IgnoreEach is Ignore for several fields of a map.
+func (v *Value) IgnoreEach(reason string, keys ...string) {
+	for _, key := range keys {
+		// Not by Get, which would offer these keys as what a mistyped one was meant to be.
+		if field := v.find(key); field != nil {
+			field.Ignore("%s", reason)
+		}
+	}
+}
+
+// IfUnread gives the reason for ignoring v, and the known fields below it, should nothing come to use them.
+func (v *Value) IfUnread(reason string) { v.unread = reason }
+
 // Change says how the cluster differs from what v asks for or, if the file leaves v out, from its default.
 // It does not count as reading v.
 func (v *Value) Change(format string, args ...any) { v.note(Changed, format, args...) }
@@ -64,11 +77,20 @@ func (v *Value) listUnread() {
 			child.listUnread()
 		}
 	case v.asked && !v.Given():
+	case v.asked && v.reason() != "":
+		v.note(Ignored, "%s", v.reason())
 	case v.Path() == "":
 		v.note(Ignored, "this document%s has no counterpart", kindOf(v.node))
 	default:
 		v.note(Ignored, "has no counterpart%s", v.hint())
 	}
+}
+
+func (v *Value) reason() string {
+	for v.unread == "" && v.parent != nil {
+		v = v.parent
+	}
+	return v.unread
 }
 
 func kindOf(document *yamldoc.Node) string {

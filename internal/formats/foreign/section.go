@@ -23,6 +23,9 @@ type Section struct {
 func (s Section) Copy(path string, v *Value) bool {
 	if v.Skip(); v.Given() {
 		s.put(path, v.node, origin{v, true})
+	} else if s.get(path) == nil {
+		// If the field turns out to be required, this is where the user would write it.
+		s.im.result.origins[s.below(path)] = origin{value: v}
 	}
 	return v.Given()
 }
@@ -68,6 +71,31 @@ func (s Section) Need(path string, from *Value, format string, args ...any) {
 	s.im.result.Needs = append(s.im.result.Needs, Need{s.below(path), problem})
 }
 
+// Text returns the scalar that was written at path, if any.
+func (s Section) Text(path string) string { return s.get(path).String() }
+
+// Patched returns the scalar that a patch will put at path, if any. It is for a field that others follow from.
+func (s Section) Patched(path string) string {
+	for _, patch := range slices.Backward(s.im.patches) {
+		if n := patch.Get(strings.Split(s.below(path), ".")...); n != nil {
+			return n.Text
+		}
+	}
+	return ""
+}
+
+// Image writes the name of the servers' image, with a warning if it sounds like one that cannot work.
+func (s Section) Image(v *Value) {
+	s.Copy("openstack.image", v)
+	name := strings.ToLower(v.node.String())
+	ignition := func(word string) bool { return strings.Contains(name, word) }
+	if s.Patched("openstack.image") == "" && slices.ContainsFunc([]string{"coreos", "rhcos", "fcos", "atomic", "flatcar"}, ignition) {
+		v.Change("the nodes need an ordinary Linux with cloud-init, which this does not seem to be; choose another in openstack.image, with --patch")
+	}
+}
+
+func (s Section) get(path string) *yamldoc.Node { return s.node.Get(strings.Split(path, ".")...) }
+
 func (s Section) below(path string) string { return strings.TrimPrefix(s.path+"."+path, ".") }
 
 func (s Section) append(path string, n *yamldoc.Node, from *Value) string {
@@ -79,7 +107,7 @@ func (s Section) append(path string, n *yamldoc.Node, from *Value) string {
 }
 
 func (s Section) collection(path string, kind yamldoc.Kind, from *Value) *yamldoc.Node {
-	n := s.node.Get(strings.Split(path, ".")...)
+	n := s.get(path)
 	switch {
 	case n == nil:
 		n = &yamldoc.Node{Kind: kind, At: from.at}

@@ -28,6 +28,8 @@ type Value struct {
 	missed   []string
 	// asked says that the importer knows this key, and settled that all of it is used or has a note.
 	asked, settled bool
+	// unread is the reason to give if it, or a known field below it, ends up unused.
+	unread string
 }
 
 // Path is v's in the user's file.
@@ -70,29 +72,49 @@ func (v *Value) Get(keys ...string) *Value {
 	return v
 }
 
-// Either returns the first of a field's spellings that is given. A second one is left to be listed as ignored.
+// Either returns the first of a field's spellings that is given. The others are ignored.
 func (v *Value) Either(keys ...string) *Value {
-	for _, key := range keys {
-		if field := v.field(key); field.Given() {
-			return field
+	spellings := make([]*Value, len(keys))
+	for i, key := range keys {
+		spellings[i] = v.field(key)
+	}
+	chosen := First(spellings...)
+	for _, other := range spellings {
+		if other != chosen {
+			other.IfUnread(chosen.key + " is given too, and wins")
 		}
 	}
-	return v.field(keys[0])
+	return chosen
 }
 
+// First returns the first of the values that is given, or else the very first.
+func First(values ...*Value) *Value {
+	return values[max(slices.IndexFunc(values, (*Value).Given), 0)]
+}
+
+// Absent returns a Value at v's place with nothing in it, to stand for a default.
+func (v *Value) Absent() *Value { return &Value{im: v.im, at: v.at, root: v.Path()} }
+
 func (v *Value) field(key string) *Value {
+	if field := v.find(key); field != nil {
+		field.asked = true
+		return field
+	}
+	if !slices.Contains(v.missed, key) {
+		v.missed = append(v.missed, key)
+	}
+	return &Value{im: v.im, at: v.at, parent: v, key: key, index: -1}
+}
+
+func (v *Value) find(key string) *Value {
 	fields := v.Fields()
 	i := slices.IndexFunc(fields, func(f *Value) bool { return f.key == key })
 	if i < 0 && v.im.FoldCase {
 		i = slices.IndexFunc(fields, func(f *Value) bool { return strings.EqualFold(f.key, key) })
 	}
 	if i < 0 {
-		if !slices.Contains(v.missed, key) {
-			v.missed = append(v.missed, key)
-		}
-		return &Value{im: v.im, at: v.at, parent: v, key: key, index: -1}
+		return nil
 	}
-	fields[i].asked = true
 	return fields[i]
 }
 
@@ -198,7 +220,9 @@ func (v *Value) Texts() []string {
 // accounted for like any others, and all stand at v's place.
 func (v *Value) Expand(tree *yamldoc.Node) *Value {
 	v.Skip()
-	return v.im.Open(movedTo(v.at, tree), v.Path())
+	expanded := v.im.Open(movedTo(v.at, tree), v.Path())
+	expanded.asked = true
+	return expanded
 }
 
 func movedTo(at yamldoc.Position, n *yamldoc.Node) *yamldoc.Node {
