@@ -2,6 +2,7 @@ package openstack
 
 import (
 	"context"
+	"os"
 	"slices"
 	"strings"
 	"testing"
@@ -189,6 +190,11 @@ func TestQuotaForTheWholeJobIsCheckedFirst(t *testing.T) {
 	w.contains(w.refusal(file), "too small for: cores", "successor is made before", "(1 short)")
 	w.setQuota(login.Compute, "cores", 16)
 	w.equal("rounds", len(w.rounds(file)), 4)
+
+	w.setQuota(login.Compute, "cores", -1)
+	w.setQuota(login.Compute, "server_group_members", 5)
+	file.Spec.ControlPlane.Count, file.Spec.ControlPlane.Flavor = 5, "m1.large"
+	w.contains(w.refusal(file), "too small for: server group members", "(1 short)")
 }
 
 func TestNoNodeLeavesBeforeItsSuccessorHasJoined(t *testing.T) {
@@ -272,5 +278,39 @@ func TestMigrate(t *testing.T) {
 			after := one(w, w.inventory().servers, "node/workers/1")
 			w.equal("status, and moved", []any{after.Status, after.HostID != before.HostID}, []any{statusActive, c.failure == ""})
 		})
+	}
+}
+
+// On a real cloud this needs KUBESTEAD_TEST_ADMIN_CLOUD too.
+func TestAdministratorMigratesAndLearnsWhyNot(t *testing.T) {
+	w := anyCloud(t, cloudsim.Options{})
+	var admin *Cloud
+	switch name := os.Getenv("KUBESTEAD_TEST_ADMIN_CLOUD"); {
+	case w.sim != nil:
+		admin = w.logIn("sandbox-admin")
+	case name == "":
+		t.Skip("set KUBESTEAD_TEST_ADMIN_CLOUD")
+	default:
+		admin = must(Connect(w.Context(), api.OpenStack{Cloud: name}))
+	}
+	w.Cleanup(func() { w.check(w.destroy(w.demo)) })
+	file := w.file()
+	file.Spec.ControlPlane.Zones = w.offer.Zones[:1]
+	file.Spec.Pools[0].Count, file.Spec.Pools[0].ServerGroupPolicy = 2, api.Affinity
+	w.apply(file)
+	inv := w.inventory()
+	free, tied := one(w, inv.servers, "node/cp/1"), one(w, inv.servers, "node/workers/1")
+	w.equal("doubts", []bool{w.MigrationDoubt() != "", admin.MigrationDoubt() != ""}, "[true false]")
+	w.contains(w.Migrate(w.Context(), free.ID), "lacks the right")
+	w.contains(admin.Migrate(w.Context(), tied.ID), "the server stays where it is", "No valid host")
+	for _, status := range []string{statusActive, statusShutOff} { // the first moves live, and the second cold
+		if status == statusShutOff {
+			w.check(w.api.ServerAction(w.Context(), free.ID, "os-stop"))
+			w.awaitStatus(free.ID, status)
+		}
+		w.check(admin.Migrate(w.Context(), free.ID))
+		moved := must(w.api.Servers.Get(w.Context(), free.ID))
+		w.equal("status, and moved", []any{moved.Status, moved.HostID != free.HostID}, []any{status, true})
+		free = moved
 	}
 }

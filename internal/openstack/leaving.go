@@ -209,12 +209,13 @@ func (p *planner) reserveForLater() {
 			free(pl, m.serial)
 		}
 	}, endOfRound)
-}
 
-// surges reports whether some pool has more servers than its count for a while.
-func (p *planner) surges() bool {
-	return slices.ContainsFunc(p.pools, func(pl *pool) bool {
-		return len(pl.nodes) > pl.Count && slices.ContainsFunc(pl.nodes, (*node).isNew) ||
-			slices.ContainsFunc(pl.later, func(r round) bool { return len(r.added) > 0 && len(r.added)+len(r.staying) > pl.Count })
-	})
+	// The control plane cannot be split, so its group must hold a successor too.
+	cp := p.pools[0]
+	group, _ := p.o.serverGroups.get(serverGroupResource(cp.Name, cp.ServerGroupPolicy, "", 1))
+	sharesGroup := func(n *node) bool { return n.kept && n.why != "" && slices.Contains(group.Members, n.server.ID) }
+	if cp.surges && slices.ContainsFunc(cp.nodes, sharesGroup) && cp.Count >= p.fullestGroup+p.needed[quotaMembers] {
+		p.fullestGroup = min(len(group.Members), cp.Count)
+		p.needed[quotaMembers] = cp.Count + 1 - p.fullestGroup
+	}
 }

@@ -33,7 +33,10 @@ type pool struct {
 	removed bool
 	// nodes stay in this round, and leaving go.
 	nodes, leaving []*node
-	later          []round
+	// later are the rounds to come, without the nodes that stay in them.
+	later []round
+	// surges says that the pool has more servers than its count for a while.
+	surges bool
 	// unused are the fixed addresses that no node has.
 	unused []netip.Addr
 

@@ -17,8 +17,9 @@ func (p *planner) planPortSecurity(pt *port) engine.Need {
 		return pt.made
 	}
 	vips := engine.Gather(each(pt.holds, (*port).addressValue))
+	// A group that came after the port was observed may be a new Service's.
 	correction := func(current rest.Port) rest.Fields {
-		return p.portCorrection(current, pt.groups.Get(), slices.Concat(vips.Get()...))
+		return p.portCorrection(current, append(without(current.Groups, pt.old.Groups), pt.groups.Get()...), slices.Concat(vips.Get()...))
 	}
 	var wrong []string
 	switch {

@@ -3,6 +3,7 @@ package openstack
 import (
 	"context"
 	"fmt"
+	"slices"
 	"strings"
 	"text/tabwriter"
 
@@ -145,7 +146,7 @@ func (p *planner) checkQuota() []QuotaRow {
 	}
 	if short := filter(rows, QuotaRow.Short); len(short) > 0 {
 		why := ""
-		if p.surges() {
+		if !p.opts.KeepJoined && slices.ContainsFunc(p.pools, func(pl *pool) bool { return pl.surges }) {
 			why = ". A node's successor is made before the node is deleted, so there must be room for both"
 		}
 		p.refuse("", "the project's quota is too small for: %s; free some, or ask the cloud's operator for more%s\n%s",

@@ -67,10 +67,15 @@ func (p *planner) enrol(pl *pool) {
 	slices.SortFunc(pl.nodes, func(a, b *node) int { return a.serial - b.serial })
 	p.assignAddresses(pl)
 
-	rules.frozen = false
-	pl.later = rules.after(now, serials)
-	if last := append([]round{now}, pl.later...)[len(pl.later)]; last.stuck != nil && !p.opts.KeepJoined {
-		p.refuseStuck(pl, *last.stuck)
+	surges := func(r round) bool { return len(r.added) > 0 && len(r.added)+len(r.staying) > pl.Count }
+	rules.frozen, pl.surges = false, surges(now)
+	stuck := now.stuck
+	for r := range rules.after(now, serials) {
+		pl.later = append(pl.later, round{added: r.added, leaving: r.leaving})
+		stuck, pl.surges = r.stuck, pl.surges || surges(r)
+	}
+	if stuck != nil && !p.opts.KeepJoined {
+		p.refuseStuck(pl, *stuck)
 	}
 }
 

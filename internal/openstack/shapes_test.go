@@ -73,6 +73,7 @@ func shapes() []shape {
 		{name: "dual-stack", setUp: dualStackShape},
 		{name: "dual-stack-octavia-slaac", setUp: slaacShape},
 		{name: "ipv6", setUp: ipv6Shape},
+		{name: "metallb", setUp: metalLBShape},
 		{name: "zones-and-volumes", cloud: cloudsim.Options{SoftDelete: true}, setUp: placementShape},
 	}
 }

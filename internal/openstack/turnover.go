@@ -2,6 +2,7 @@ package openstack
 
 import (
 	"cmp"
+	"iter"
 	"slices"
 )
 
@@ -65,7 +66,7 @@ func (t turnover) next(members []member, serials func() int) round {
 		}
 		r.staying = without(r.staying, []member{firstToGo(spare, r.staying)})
 	}
-	outdated := without(r.staying, upToDate(r.staying))
+	outdated := filter(r.staying, func(m member) bool { return m.outdated != "" })
 	wreck, isWrecked := first(outdated, func(m member) bool { return m.wrecked })
 
 	switch surplus := len(r.staying) - t.count; {
@@ -136,20 +137,19 @@ func firstToGo(candidates, pool []member) member {
 	})
 }
 
-// after lists the rounds that follow r, if each goes well.
-func (t turnover) after(r round, serials func() int) []round {
-	var rounds []round
-	for r.stuck == nil {
-		members := slices.Concat(r.staying, r.added)
-		for i := range members {
-			members[i].standing = surelyJoined
+// after yields the rounds that follow r, if each goes well.
+func (t turnover) after(r round, serials func() int) iter.Seq[round] {
+	return func(yield func(round) bool) {
+		for r.stuck == nil {
+			members := slices.Concat(r.staying, r.added)
+			for i := range members {
+				members[i].standing = surelyJoined
+			}
+			if r = t.next(members, serials); r.stuck == nil && len(r.added)+len(r.leaving) == 0 || !yield(r) {
+				return
+			}
 		}
-		if r = t.next(members, serials); r.stuck == nil && len(r.added)+len(r.leaving) == 0 {
-			break
-		}
-		rounds = append(rounds, r)
 	}
-	return rounds
 }
 
 func upToDate(members []member) []member {

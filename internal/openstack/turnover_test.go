@@ -33,7 +33,7 @@ func TestTurnoverAlwaysEndsWellAndSafely(t *testing.T) {
 				t.Fatalf("%+v is deleted without leaving", m)
 			}
 		}
-		rounds := append([]round{now}, rules.after(now, serials)...)
+		rounds := slices.AppendSeq([]round{now}, rules.after(now, serials))
 		for _, r := range rounds {
 			if r.stuck != nil {
 				if !rules.controlPlane || len(r.staying) != 1 {
@@ -69,7 +69,7 @@ func TestReplacingAndSheddingKeepZonesEven(t *testing.T) {
 			members = append(members, member{serial: i + 1, domain: i % rules.domains, standing: surelyJoined, outdated: outdated})
 		}
 		serial := len(members)
-		rounds := append([]round{{staying: members}}, rules.after(round{staying: members}, func() int { serial++; return serial })...)
+		rounds := slices.AppendSeq([]round{{staying: members}}, rules.after(round{staying: members}, func() int { serial++; return serial }))
 		last, sizes := rounds[len(rounds)-1], make([]int, rules.domains)
 		for _, m := range slices.Concat(last.staying, last.added) {
 			sizes[m.domain]++
@@ -78,4 +78,17 @@ func TestReplacingAndSheddingKeepZonesEven(t *testing.T) {
 			t.Fatalf("the zones end with %v", sizes)
 		}
 	})
+}
+
+func BenchmarkPlanningTheReplacementOfAThousandNodes(b *testing.B) {
+	members := make([]member, 1000)
+	for i := range members {
+		members[i] = member{serial: i + 1, domain: i % 3, outdated: "flavor"}
+	}
+	for b.Loop() {
+		serial := len(members)
+		for range (turnover{count: len(members), domains: 3, batch: 1}).after(round{staying: members}, func() int { serial++; return serial }) {
+			continue
+		}
+	}
 }
