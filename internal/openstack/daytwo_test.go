@@ -109,9 +109,10 @@ func TestChangesThatTakeRounds(t *testing.T) {
 		change func(*world, *api.Spec)
 		rounds string
 	}{
-		"a flavor":      {asItIs, func(_ *world, s *api.Spec) { s.Pools[0].Flavor = "m1.large" }, bothWorkers},
-		"an image":      {asItIs, func(w *world, s *api.Spec) { s.Pools[0].Image = w.offer.Images[1].Name }, bothWorkers},
-		"zones":         {asItIs, func(_ *world, s *api.Spec) { s.Pools[0].Zones = []string{"az2", "az3"} }, bothWorkers},
+		"a flavor": {asItIs, func(_ *world, s *api.Spec) { s.Pools[0].Flavor = "m1.large" }, bothWorkers},
+		"an image": {asItIs, func(w *world, s *api.Spec) { s.Pools[0].Image = w.offer.Images[1].Name }, bothWorkers},
+		"zones": {func(s *api.Spec) { s.Pools[0].Zones = []string{"az1"} },
+			func(_ *world, s *api.Spec) { s.Pools[0].Zones = []string{"az2", "az3"} }, bothWorkers},
 		"a root volume": {asItIs, func(_ *world, s *api.Spec) { s.Pools[0].RootVolume = &api.RootVolume{Size: 30} }, bothWorkers},
 		"one more network": {asItIs, func(w *world, s *api.Spec) {
 			s.Pools[0].AdditionalNetworks = []string{w.addNetwork("storage", "172.30.0.0/24").NetworkID}
