@@ -133,7 +133,9 @@ func (v *validator) authorizedKey(path, key string) {
 	if strings.Contains(key, "PRIVATE KEY") {
 		v.Add(path, "is a private key; put the public one here, from the .pub file")
 	} else if v.printable(path, key) {
-		if _, _, _, _, err := ssh.ParseAuthorizedKey([]byte(key)); err != nil {
+		if _, _, _, _, err := ssh.ParseAuthorizedKey([]byte(key)); err != nil && strings.Contains(key, "...") {
+			v.Add(path, "is a placeholder, cut short with ...; paste the whole line of a .pub file")
+		} else if err != nil {
 			v.Add(path, `is not a public key; paste the whole line of a .pub file, as in "ssh-ed25519 AAAA..."`)
 		}
 	}

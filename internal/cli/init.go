@@ -14,6 +14,7 @@ import (
 	"kubestead/api"
 	"kubestead/internal/engine"
 	"kubestead/internal/host"
+	"kubestead/internal/magnum"
 	"kubestead/internal/openstack"
 	"kubestead/internal/openstack/login"
 	"kubestead/internal/scaffold"
@@ -21,9 +22,9 @@ import (
 )
 
 type initOptions struct {
-	file, keyFile string
-	where         api.OpenStack
-	answers       scaffold.Answers
+	file, keyFile, template string
+	where                   api.OpenStack
+	answers                 scaffold.Answers
 }
 
 func newInitCommand(a *app) *cobra.Command {
@@ -35,7 +36,8 @@ func newInitCommand(a *app) *cobra.Command {
 It changes nothing in the cloud, never overwrites a file, and makes an SSH key if you have none.`,
 		Example: `  kubestead init
   kubestead init --name demo --image ubuntu-24.04 --flavor m1.large \
-    --allow-api everyone --allow-ssh 198.51.100.0/24`,
+    --allow-api everyone --allow-ssh 198.51.100.0/24
+  kubestead init --from-magnum k8s-1.34`,
 		Args: cobra.NoArgs,
 		RunE: func(command *cobra.Command, _ []string) error { return a.writeFirstFile(command.Context(), &o) },
 	}
@@ -53,6 +55,7 @@ It changes nothing in the cloud, never overwrites a file, and makes an SSH key i
 	flags.StringVar(&o.answers.AllowAPI, "allow-api", "", "who may reach the API: `RANGES` with commas, or \"everyone\"")
 	flags.StringVar(&o.answers.AllowSSH, "allow-ssh", "", "who may reach SSH: `RANGES` with commas, or \"everyone\"")
 	flags.StringVar(&o.keyFile, "ssh-key", "", "the `FILE` of your private key (default: KUBESTEAD_SSH_KEY, the agent, ~/.ssh)")
+	flags.StringVar(&o.template, "from-magnum", "", "start from the Magnum cluster template with this `NAME` or ID")
 	return command
 }
 
@@ -68,9 +71,12 @@ func (a *app) writeFirstFile(ctx context.Context, o *initOptions) error {
 	if keyErr != nil && !errors.Is(keyErr, host.ErrNoIdentity) {
 		return engine.Refuse(keyErr)
 	}
-	offer, err := a.readOffer(ctx, &o.where)
+	offer, template, err := a.readCloud(ctx, o)
 	if err != nil {
 		return err
+	}
+	if template != nil {
+		template.Answer(offer, &o.answers)
 	}
 	if err := a.complete(ctx, offer, &o.answers); err != nil {
 		return err
@@ -86,7 +92,7 @@ func (a *app) writeFirstFile(ctx context.Context, o *initOptions) error {
 		}
 	}
 
-	content, err := scaffold.File{Cloud: o.where.Cloud, Offer: offer, Answers: o.answers, Key: key}.Render()
+	content, mode, err := a.render(scaffold.File{Cloud: o.where.Cloud, Offer: offer, Answers: o.answers, Key: key}, template)
 	if err != nil {
 		return err
 	}
@@ -94,7 +100,7 @@ func (a *app) writeFirstFile(ctx context.Context, o *initOptions) error {
 		_, err := a.stdout.Write(content)
 		return err
 	}
-	if err := scaffold.WriteNew(o.file, content, 0o644); err != nil {
+	if err := scaffold.WriteNew(o.file, content, mode); err != nil {
 		return err
 	}
 	return a.result(struct {
@@ -106,6 +112,16 @@ func (a *app) writeFirstFile(ctx context.Context, o *initOptions) error {
 		}
 		fmt.Fprintf(w, "Wrote %s. Look it over, then run: %s\n", o.file, next)
 	})
+}
+
+func (a *app) render(file scaffold.File, template *scaffold.Template) ([]byte, os.FileMode, error) {
+	if template == nil {
+		content, err := file.Render()
+		return content, 0o644, err
+	}
+	content, notes, err := template.Render(file)
+	a.printNotes(notes)
+	return content, 0o600, err // A template's proxy may have a password.
 }
 
 func checkNewFile(path string) error {
@@ -126,24 +142,40 @@ func (a *app) canAsk() bool {
 	return ui.IsTerminal(a.stdin) && ui.IsTerminal(a.stderr) && os.Getenv("TERM") != "dumb"
 }
 
-// readOffer logs in, asking which cloud is meant if that is open.
-func (a *app) readOffer(ctx context.Context, where *api.OpenStack) (openstack.Offer, error) {
+// readCloud returns what the cloud offers, and the Magnum template if one was asked for.
+func (a *app) readCloud(ctx context.Context, o *initOptions) (offer openstack.Offer, template *scaffold.Template, err error) {
 	ctx, stop := a.watch(ctx, "init")
 	defer stop()
+	cloud, err := a.logInAsking(ctx, &o.where)
+	if err != nil {
+		return offer, nil, err
+	}
+	if o.template != "" {
+		found, err := magnum.New(cloud.Session).Template(ctx, o.template)
+		if err != nil {
+			return offer, nil, err
+		}
+		if template, err = scaffold.ImportTemplate(found); err != nil {
+			return offer, nil, err
+		}
+	}
+	offer, err = cloud.Offer(ctx)
+	return offer, template, err
+}
+
+// logInAsking asks which cloud is meant if that is open.
+func (a *app) logInAsking(ctx context.Context, where *api.OpenStack) (*openstack.Cloud, error) {
 	cloud, err := openstack.Connect(ctx, *where)
 	if several, ok := errors.AsType[login.UnnamedError](err); ok {
 		if !a.canAsk() {
-			return openstack.Offer{}, usagef("--cloud is needed without a terminal; the choices are %s", strings.Join(several.Clouds, ", "))
+			return nil, usagef("--cloud is needed without a terminal; the choices are %s", strings.Join(several.Clouds, ", "))
 		}
 		if err := a.ask(ctx, []scaffold.Question{scaffold.CloudQuestion(several.Clouds, &where.Cloud)}); err != nil {
-			return openstack.Offer{}, err
+			return nil, err
 		}
-		cloud, err = openstack.Connect(ctx, *where)
+		return openstack.Connect(ctx, *where)
 	}
-	if err != nil {
-		return openstack.Offer{}, err
-	}
-	return cloud.Offer(ctx)
+	return cloud, err
 }
 
 // complete checks the answers that flags gave, and gets the others.

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"fmt"
 	"net/http/httptest"
 	"os"
 	"path/filepath"
@@ -81,4 +82,30 @@ func TestInitWithoutATerminalNamesWhatItNeeds(t *testing.T) {
 	if left, _ := os.ReadDir(home); len(left) != 1 {
 		t.Errorf("it left %v", left)
 	}
+}
+
+func TestInitFromMagnum(t *testing.T) {
+	newcomer(t)
+	template := func(name, more string) string {
+		return "---\n{apiVersion: kubestead/v1, kind: MagnumTemplate, metadata: {name: " + name + "}, spec: {cloud: sandbox, coe: kubernetes, " +
+			"imageID: debian-12, externalNetworkID: public, flavorID: m1.large, masterFlavorID: m1.xlarge, " + more + "}}\n"
+	}
+	writeFile(t, "templates.yaml", template("K8s_1.33", "labels: {kube_tag: v1.33.4, availability_zone: az2, monitoring_enabled: true}")+
+		template("plain", "tlsDisabled: true"))
+	expectOutput(t, 0, "apply --yes -f templates.yaml")
+
+	const line = "init --cloud sandbox --allow-api 198.51.100.0/24 --allow-ssh everyone --from-magnum "
+	expectOutput(t, exitUsage, line+"plain", `Magnum template "plain": tls_disabled: `)
+	expectOutput(t, exitRefused, line+"plian", `did you mean "plain"?`)
+	expectOutput(t, 0, line+"K8s_1.33 --workers 4", `Magnum template "K8s_1.33": labels.monitoring_enabled: ignored`, "Wrote cluster.yaml")
+	document, err := formats.Load(formats.Source{File: "cluster.yaml"})
+	if err != nil {
+		t.Fatal(err)
+	}
+	s := document.Cluster.Spec
+	got := fmt.Sprint(s.Kubernetes.Version, s.API.AllowedCIDRs, s.ControlPlane.Flavor, s.Pools[0].Zones, s.Pools[0].Flavor, len(s.Pools), len(s.SSH.AuthorizedKeys))
+	if want := "1.33.4[198.51.100.0/24]m1.xlarge[az2]m1.large1 1"; got != want {
+		t.Errorf("got %s, want %s", got, want)
+	}
+	expectOutput(t, 0, "plan --until infrastructure", "k8s-1-33-cp-3", "k8s-1-33-worker-4")
 }

@@ -68,6 +68,9 @@ func (d *Document) inUsersTerms(p api.Problem) api.Problem {
 		return ours
 	})
 	if theirs, imported := d.origin(p.Path); imported {
+		if p.Missing && theirs != p.Path {
+			p.Message += " (or give " + p.Path + " with --patch)"
+		}
 		p.Path = theirs
 	} else if p.File == d.file {
 		p.Message += " (this is kubestead's own field; set it with --patch)"

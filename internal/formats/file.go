@@ -21,6 +21,8 @@ type Source struct {
 	// File is a path, or - for Stdin.
 	File  string
 	Stdin io.Reader
+	// Text, if set, is what File holds. File then only names it in messages.
+	Text string
 	// FS, if set, holds File, Patch and the files of the registries, in place of the machine's own files.
 	FS fs.FS
 	// Patch, if set, is a file of partial Clusters to lay over it, or - for Stdin.
@@ -87,6 +89,9 @@ func Read(s Source) (*File, error) {
 }
 
 func (s Source) open(file string) (io.ReadCloser, error) {
+	if s.Text != "" && file == s.File {
+		return io.NopCloser(strings.NewReader(s.Text)), nil
+	}
 	if s.FS != nil {
 		return s.FS.Open(file)
 	}

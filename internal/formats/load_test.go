@@ -198,3 +198,28 @@ spec: {controlPlane: {count: 5}}
 	_, err := Load(Source{File: "a/cluster.yaml", Patch: "stranger.yaml", Cluster: "demo"})
 	wantProblems(t, err, `stranger.yaml:1:18: metadata.name: this patch is for "test"`)
 }
+
+func TestResources(t *testing.T) {
+	node := func(cluster string) string {
+		return "---\n{apiVersion: kubestead/v1, kind: CCENode, metadata: {name: n}, spec: {state: absent, cluster: " + cluster + "}}\n"
+	}
+	resources := func(text, patch string) ([]*Document, error) {
+		file, err := Read(Source{File: "in", Text: text, Patch: "-", Stdin: strings.NewReader(patch)})
+		if err != nil {
+			return nil, err
+		}
+		return file.Resources()
+	}
+	found, err := resources(node("a")+node("b"), "spec: {cloud: mine}")
+	if err != nil || len(found) != 2 || found[1].Object.(api.Managed).ID() != (api.ManagedID{Kind: "CCENode", Name: "n", Cloud: "mine", Cluster: "b"}) {
+		t.Fatalf("got %v, %v", found, err)
+	}
+	wantProblems(t, found[1].Locate(api.Problems{{Path: "cluster", Message: "no"}}), "in:4:95: cluster: no")
+
+	_, err = resources(node("a")+node("a")+node("c, clod: d"), "{}")
+	wantProblems(t, err, `in:4:60: metadata.name: "n" is also the name of the CCENode on line 2`, `in:6:98: spec: unknown key "clod"; did you mean "cloud"?`)
+	_, err = resources(node("a"), "kind: Cluster")
+	wantProblems(t, err, "<stdin>:1:7: kind: this patch is for a Cluster, which in does not hold")
+	_, err = loadText(node("a"))
+	wantProblems(t, err, "<stdin>: holds no Cluster")
+}

@@ -32,6 +32,7 @@ func Decode(n *Node, out any) *Report {
 	d := decoder{
 		Report:  &Report{positions: map[string]Position{}, spoiled: map[string]bool{}, empty: map[string]bool{}},
 		layouts: map[reflect.Type]layout{},
+		file:    n.At.File,
 	}
 	d.decode(Field{At: n.At, Value: n}, reflect.ValueOf(out).Elem(), "")
 	return d.Report
@@ -75,6 +76,8 @@ func child(path, key string) string {
 type decoder struct {
 	*Report
 	layouts map[reflect.Type]layout
+	// file is that of the root, and not of a patch over it.
+	file string
 }
 
 // layout is a struct's keys, each with the index of its field.
@@ -179,8 +182,8 @@ func (d *decoder) fields(n *Node, v reflect.Value, path string) {
 	if v.Kind() == reflect.Map {
 		v.Set(reflect.MakeMapWithSize(v.Type(), len(n.Fields)))
 		for _, f := range n.Fields {
-			// A null is how a patch takes an entry out.
-			if !f.Value.Is(Null) {
+			// A null is how a patch takes an entry out. In the file itself, it is how people write a label without a value.
+			if !f.Value.Is(Null) || f.At.File == d.file && v.Type().Elem().Kind() == reflect.String {
 				value, keyPath := reflect.New(v.Type().Elem()).Elem(), api.KeyPath(path, f.Key)
 				d.decode(f, value, keyPath)
 				d.positions[keyPath] = f.At

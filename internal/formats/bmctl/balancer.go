@@ -48,7 +48,7 @@ func (c *importer) loadBalancer() {
 		address.Ignore("bundledIngress is off")
 	case mode != apiMode:
 		address.Ignore("the ingress is balanced like the API, and here the two modes differ; no ingress controller is installed")
-	case mode == bundled && c.workers == 0 && (port == 80 || port == 443):
+	case mode == bundled && !c.hasWorkers && (port == 80 || port == 443):
 		address.Ignore("without workers the API has port %d of every node, so no ingress controller is installed; "+
 			"add a NodePool, or choose controlPlaneLBPort: 6443", port)
 	default:

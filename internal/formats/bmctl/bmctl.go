@@ -86,8 +86,9 @@ type importer struct {
 	// provider is the one that the cluster ends up with, after any patch.
 	provider api.CloudProvider
 	blocks   []*block
-	// nodes and workers count the hosts that were written.
-	nodes, workers int
+	// nodes counts those of every pool so far.
+	nodes      int
+	hasWorkers bool
 }
 
 func (s *stream) convert(im *foreign.Import, document *yamldoc.Node) {
@@ -103,10 +104,14 @@ func (s *stream) convert(im *foreign.Import, document *yamldoc.Node) {
 	for _, pool := range s.pools[nameOf(document)] {
 		pools = append(pools, im.Open(pool, ""))
 	}
-	c.machines(pools)
 	for _, orphan := range s.orphans {
-		im.Open(orphan, "").Get("spec", "clusterName").Refuse("must name a Cluster of this file, such as %.80q", nameOf(document))
+		pool := im.Open(orphan, "")
+		pool.Get("spec", "clusterName").Refuse("must name a Cluster of this file, such as %.80q", nameOf(document))
+		if len(s.clusters) == 1 {
+			pools = append(pools, pool) // so that its other mistakes are reported now too
+		}
 	}
+	c.machines(pools)
 	c.loadBalancer()
 	c.network()
 	c.access()

@@ -31,7 +31,7 @@ func (c *importer) machines(pools []*foreign.Value) {
 		c.nodePool(pool)
 	}
 	c.balancerNodes(controlPlane)
-	c.workers = c.nodes - len(controlPlane)
+	c.hasWorkers = c.nodes > len(controlPlane) && c.nodes <= api.MaxNodes
 
 	for _, b := range c.blocks {
 		if !b.used {

@@ -35,6 +35,9 @@ func (s Section) Copy(path string, v *Value) bool {
 func (s Section) Set(path string, value any, from *Value) {
 	if n := nodeOf(reflect.ValueOf(value), from.at); n != nil {
 		s.put(path, n, origin{value: from})
+		for i := range n.Items {
+			s.im.result.origins[api.ItemPath(s.below(path), i)] = origin{value: from}
+		}
 	}
 }
 
@@ -87,11 +90,15 @@ func (s Section) Patched(path string) string {
 // Image writes the name of the servers' image, with a warning if it sounds like one that cannot work.
 func (s Section) Image(v *Value) {
 	s.Copy("openstack.image", v)
-	name := strings.ToLower(v.node.String())
-	ignition := func(word string) bool { return strings.Contains(name, word) }
-	if s.Patched("openstack.image") == "" && slices.ContainsFunc([]string{"coreos", "rhcos", "fcos", "atomic", "flatcar"}, ignition) {
+	if s.Patched("openstack.image") == "" && LacksCloudInit(v.node.String()) {
 		v.Change("the nodes need an ordinary Linux with cloud-init, which this does not seem to be; choose another in openstack.image, with --patch")
 	}
+}
+
+// LacksCloudInit reports whether the name of an image or a distribution is that of one made for OpenShift or Magnum.
+func LacksCloudInit(name string) bool {
+	names := func(system string) bool { return strings.Contains(strings.ToLower(name), system) }
+	return slices.ContainsFunc([]string{"coreos", "rhcos", "fcos", "atomic", "flatcar"}, names)
 }
 
 func (s Section) get(path string) *yamldoc.Node { return s.node.Get(strings.Split(path, ".")...) }

@@ -33,9 +33,9 @@ func (c *importer) onNoPlatform(platform *foreign.Value) {
 func (c *importer) onHosts(platform *foreign.Value) {
 	c.machineNetwork()
 	c.spec.Set("controlPlane.hosts", []string{}, platform)
-	c.spec.Need("controlPlane.hosts", platform, "the control plane's machines: list their addresses in controlPlane.hosts, with --patch")
+	c.spec.Need("controlPlane.hosts", platform, "the control plane's machines are required: list their addresses in controlPlane.hosts, with --patch")
 	if workers := replicas(c.worker); workers > 0 {
-		c.spec.Need("pools", c.worker.Get("replicas"), "the %d workers: list their addresses in the hosts of a pool, with --patch", workers)
+		c.spec.Need("pools", c.worker.Get("replicas"), "the machines of the %d workers are required: list their addresses in the hosts of a pool, with --patch", workers)
 	}
 	for _, pool := range []*foreign.Value{c.controlPlane, c.worker} {
 		if count := pool.Get("replicas"); count.Given() {

@@ -61,15 +61,18 @@ func convert(im *foreign.Import, document *yamldoc.Node) {
 		c.domain = strings.ToLower(name.Node().String() + "." + base)
 	}
 	c.findPools()
-	c.platform()
-	c.podNetwork()
+	if c.platform() {
+		c.podNetwork()
+	}
 	c.site()
 	c.unsupported()
 }
 
 func (c *importer) findPools() {
 	c.controlPlane = c.file.Get("controlPlane")
-	c.controlPlane.Get("name").Skip() // The installer overwrites it too.
+	if name := c.controlPlane.Get("name"); name.Text() != "master" {
+		name.Ignore("the control plane has no name to choose")
+	}
 	compute := c.file.Get("compute")
 	for _, pool := range compute.Items() {
 		switch name := pool.Get("name"); {
@@ -91,7 +94,8 @@ func (c *importer) findPools() {
 	}
 }
 
-func (c *importer) platform() {
+// platform reports whether it is one that can be built on.
+func (c *importer) platform() bool {
 	platform := c.file.Get("platform")
 	given := slices.DeleteFunc(slices.Clone(platform.Fields()), func(p *foreign.Value) bool {
 		// A bare `none:` says what `none: {}` does.
@@ -99,7 +103,7 @@ func (c *importer) platform() {
 	})
 	if len(given) != 1 {
 		platform.Refuse("must hold exactly one of openstack, baremetal and none")
-		return
+		return false
 	}
 	switch p := given[0]; strings.ToLower(p.Key()) {
 	case "openstack":
@@ -110,7 +114,9 @@ func (c *importer) platform() {
 		c.onNoPlatform(platform.Get(p.Key()))
 	default:
 		p.Refuse("cannot be built on; use openstack or, for machines that exist, none")
+		return false
 	}
+	return true
 }
 
 func (c *importer) podNetwork() {
@@ -178,7 +184,6 @@ func (c *importer) endpoints(platform *foreign.Value) (apiVIPs, ingressVIPs *for
 	if userManaged = kind.OneOf("OpenShiftManagedDefault", "UserManaged") == "UserManaged"; userManaged {
 		balancer = api.BalancerExternal
 	}
-	c.spec.Set("api.loadBalancer", balancer, kind)
 	apiVIPs, ingressVIPs = vips(platform, "apiVIP"), vips(platform, "ingressVIP")
 	c.spec.Section("ingress", ingressVIPs)
 	c.spec.Copy("api.addresses", apiVIPs)
@@ -187,6 +192,9 @@ func (c *importer) endpoints(platform *foreign.Value) (apiVIPs, ingressVIPs *for
 		if userManaged && !list.Given() {
 			list.Refuse("is required with a UserManaged balancer, to say where that is")
 		}
+	}
+	if apiVIPs.Given() || !userManaged {
+		c.spec.Set("api.loadBalancer", balancer, kind)
 	}
 	c.nameInCertificate()
 	platform.Get("dnsRecordsType").Ignore("the nodes need no DNS records")

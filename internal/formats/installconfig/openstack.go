@@ -92,7 +92,7 @@ func (c *importer) image(platform *foreign.Value) {
 	} else {
 		c.spec.Image(image)
 	}
-	c.spec.Need("openstack.image", image, "a Linux image with cloud-init: name one of the cloud's here, or in openstack.image with --patch")
+	c.spec.Need("openstack.image", image, "a Linux image with cloud-init is required: name one of the cloud's here, or in openstack.image with --patch")
 }
 
 // subnets writes the existing ones that the nodes use, and reports whether there are any.

@@ -7,6 +7,9 @@ import (
 	"kubestead/internal/formats/foreign"
 )
 
+// WorkerPool is the name of the one pool of workers.
+const WorkerPool = "worker"
+
 // importer converts a cluster with its template. Either may be absent.
 type importer struct {
 	root, spec        foreign.Section
@@ -47,7 +50,7 @@ func (c *importer) identity() {
 		name.Change("becomes %q, since it starts the nodes' host names", clusterName(text))
 	}
 	c.root.Set("metadata.name", clusterName(name.Node().String()), name)
-	c.root.Need("metadata.name", name, "a name for the cluster: give it here, or in metadata.name with --patch")
+	c.root.Need("metadata.name", name, "is required: give it here, or in metadata.name with --patch")
 
 	if id := c.cluster.Get("cluster_template_id"); c.template.Given() {
 		id.Ignore("the template is the one on line %d", c.template.Node().At.Line)
@@ -83,18 +86,18 @@ func (c *importer) login() {
 func (c *importer) machines() {
 	c.spec.Image(c.get("image_id"))
 	flavor, masterFlavor := c.get("flavor_id"), c.get("master_flavor_id")
-	if !masterFlavor.Given() && flavor.Given() {
+	if !masterFlavor.Given() && flavor.Given() && c.spec.Patched("controlPlane.flavor") == "" {
 		masterFlavor.Change("left out, so the control plane has the workers' flavor")
 		masterFlavor = flavor
 	}
 	masters, nodes := c.cluster.Get("master_count"), c.cluster.Get("node_count")
 	c.pool(c.spec.Section("controlPlane", masters), masters, masterFlavor)
 	workers := c.spec.Add("pools", nodes)
-	workers.Set("name", "worker", nodes)
+	workers.Set("name", WorkerPool, nodes)
 	c.pool(workers, nodes, flavor)
-	if !c.cluster.Given() {
-		c.template.Change("a template has no size, so the cluster has Magnum's default: 1 control plane and 1 worker; " +
-			"set the count of controlPlane and of the pool worker with --patch")
+	if !c.cluster.Given() && c.spec.Patched("controlPlane.count") == "" {
+		c.template.Change("a template has no size, so the cluster has Magnum's default: 1 control plane and 1 worker; "+
+			"set the count of controlPlane and of the pool %s with --patch", WorkerPool)
 	}
 	if kind := c.get("server_type"); kind.OneOf("vm", "bm") == "bm" {
 		kind.Ignore("the flavor decides whether a server is bare metal")
@@ -117,7 +120,7 @@ func (c *importer) pool(out foreign.Section, count, flavor *foreign.Value) {
 func (c *importer) network() {
 	network, subnet, dns, cidr := c.get("fixed_network"), c.get("fixed_subnet"), c.get("dns_nameserver"), c.label("fixed_subnet_cidr")
 	if c.spec.Copy("openstack.subnets", subnet) || network.Given() {
-		c.spec.Need("openstack.subnets", subnet, "which subnet of fixed_network the nodes use: name it here, or in openstack.subnets with --patch")
+		c.spec.Need("openstack.subnets", subnet, "is required beside fixed_network: name the nodes' subnet here, or in openstack.subnets with --patch")
 		network.Ignore("the network is that of the subnet")
 		dns.Ignore("an existing subnet keeps its DNS servers")
 		cidr.Ignore("an existing subnet keeps its range")
@@ -170,8 +173,9 @@ func (c *importer) access() {
 		external.Ignore("the subnet exists, and nothing gets a floating IP")
 		return
 	case private:
-		c.spec.Need("api.allowedCIDRs", publicAPI, "who may reach the API: with an external network it always has a floating IP, "+
-			"so list the ranges in api.allowedCIDRs, with --patch")
+		publicAPI.Change("the API has a floating IP, which only api.allowedCIDRs may reach")
+		c.spec.Need("api.allowedCIDRs", publicAPI, "with an external network the API always has a floating IP, "+
+			"so a list of who may reach it is required: give api.allowedCIDRs, with --patch")
 	}
 	c.spec.Copy("openstack.externalNetwork", external)
 	if access == api.AccessFloatingIP && c.get("fixed_subnet").Given() && !external.Given() && c.spec.Patched("openstack.externalNetwork") == "" {

@@ -1,0 +1,41 @@
+# Every field that the importer uses. Values with SECRET must never be printed in a note.
+name: Full_1.34
+cloud: mine
+region_name: north
+auth: {username: ann, password: SECRET}
+state: present
+coe: kubernetes
+image_id: debian
+flavor_id: small
+master_flavor_id: large
+external_network_id: public
+dns_nameserver: 192.0.2.53,192.0.2.54
+network_driver: flannel
+volume_driver: cinder
+server_type: vm
+is_master_lb_enabled: true
+is_floating_ip_enabled: true
+is_tls_disabled: false
+apiserver_port: 8443
+http_proxy: http://ann:SECRET@proxy.example.com:3128
+https_proxy: http://proxy.example.com:3129
+no_proxy: .example.com,10.9.0.0/16
+labels:
+  kube_tag: v1.33.4-vendor1
+  boot_volume_size: 40
+  boot_volume_type: ssd
+  fixed_subnet_cidr: 10.20.0.0/24
+  flannel_network_cidr: 10.32.0.0/16
+  service_cluster_ip_range: 10.33.0.0/16
+  availability_zone: a
+  server_group_policies: anti-affinity
+  master_lb_allowed_cidrs: 198.51.100.0/24,203.0.113.0/24
+  master_lb_floating_ip_enabled: true
+  api_server_cert_sans: api.example.com
+  oidc_issuer_url: https://login.example.com
+  oidc_client_id: kube
+  octavia_provider: ovn
+  octavia_lb_healthcheck: false
+  ingress_controller: traefik
+  cloud_provider_enabled: true
+  grafana_admin_passwd: SECRET
