@@ -25,6 +25,8 @@ type Source struct {
 	Text string
 	// FS, if set, holds File, Patch and the files of the registries, in place of the machine's own files.
 	FS fs.FS
+	// Dir is where a SiteConfig's paths start. Default: the working directory, and failing that File's own.
+	Dir string
 	// Patch, if set, is a file of partial Clusters to lay over it, or - for Stdin.
 	Patch string
 	// Cluster picks one of several by name.

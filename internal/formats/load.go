@@ -17,7 +17,7 @@ func (f *File) load(e entry) (*Document, api.Problems) {
 	patches, excess := f.patchesFor(e)
 	var problems api.Problems
 	if e.foreign != nil {
-		d.imported = e.foreign.Run(patches...)
+		d.imported = e.foreign.Run(f.source.openNamed, patches...)
 		root, d.Notes, problems = d.imported.Tree, d.imported.Notes, d.imported.Problems
 	}
 	refused := len(problems) > 0

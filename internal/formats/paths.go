@@ -1,6 +1,9 @@
 package formats
 
 import (
+	"errors"
+	"io"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"strings"
@@ -75,6 +78,21 @@ func (d *Document) readFiles(s Source) (problems api.Problems) {
 		use(path+".loginFile", r.LoginFile, r.TakeLogin)
 	}
 	return problems
+}
+
+// openNamed opens a file that an importer needs.
+func (s Source) openNamed(path string) (io.ReadCloser, string, error) {
+	if filepath.IsAbs(path) {
+		file, err := s.open(path)
+		return file, path, err
+	}
+	name := filepath.Join(s.Dir, path)
+	file, err := s.open(name)
+	if s.Dir == "" && errors.Is(err, fs.ErrNotExist) {
+		name = filepath.Join(filepath.Dir(s.File), path)
+		file, err = s.open(name)
+	}
+	return file, name, err
 }
 
 func (s Source) readSideFile(file string) ([]byte, error) {

@@ -7,6 +7,7 @@ package foreign
 
 import (
 	"cmp"
+	"io"
 	"slices"
 	"strings"
 
@@ -34,12 +35,17 @@ type Import struct {
 	Root, Spec Section
 	// FoldCase makes Get ignore the case of keys, as Go's JSON decoder does.
 	FoldCase bool
+	// OpenFile opens a file that the user's names, and returns its name for messages.
+	OpenFile Opener
 
 	patches []*yamldoc.Node
 	opened  []*Value
 	hints   int
 	result  Result
 }
+
+// Opener opens a file by the path that another gives for it.
+type Opener = func(path string) (file io.ReadCloser, name string, err error)
 
 // Result is a converted cluster, yet to be patched, decoded and validated.
 type Result struct {
@@ -69,8 +75,8 @@ type origin struct {
 }
 
 // Run converts the entry. The patches are those that will be laid over the result, in order.
-func (e Entry) Run(patches ...*yamldoc.Node) *Result {
-	im := &Import{patches: patches, result: Result{Tree: &yamldoc.Node{Kind: yamldoc.Map, At: e.At}, origins: map[string]origin{}}}
+func (e Entry) Run(open Opener, patches ...*yamldoc.Node) *Result {
+	im := &Import{OpenFile: open, patches: patches, result: Result{Tree: &yamldoc.Node{Kind: yamldoc.Map, At: e.At}, origins: map[string]origin{}}}
 	whole := &Value{im: im, at: e.At}
 	im.Root = Section{im: im, node: im.result.Tree}
 	im.Root.Set("apiVersion", api.Version, whole)
