@@ -153,7 +153,7 @@ func (a *app) readCloud(ctx context.Context, o *initOptions) (offer openstack.Of
 	if o.template != "" {
 		found, err := magnum.New(cloud.Session).Template(ctx, o.template)
 		if err != nil {
-			return offer, nil, err
+			return offer, nil, engine.Refuse(err)
 		}
 		if template, err = scaffold.ImportTemplate(found); err != nil {
 			return offer, nil, err

@@ -8,7 +8,9 @@ import (
 	"strings"
 	"testing"
 
+	"kubestead/api"
 	"kubestead/internal/formats"
+	"kubestead/internal/managed"
 	"kubestead/sandbox/cloudsim"
 )
 
@@ -84,15 +86,30 @@ func TestInitWithoutATerminalNamesWhatItNeeds(t *testing.T) {
 	}
 }
 
+func addTemplate(t *testing.T, name, more string) {
+	t.Helper()
+	file, err := formats.Read(formats.Source{File: name, Text: "{apiVersion: kubestead/v1, kind: MagnumTemplate, metadata: {name: " + name + "}, " +
+		"spec: {cloud: sandbox, coe: kubernetes, imageID: debian-12, externalNetworkID: public, flavorID: m1.large, masterFlavorID: m1.xlarge, " + more + "}}"})
+	if err != nil {
+		t.Fatal(err)
+	}
+	documents, err := file.Resources()
+	if err != nil {
+		t.Fatal(err)
+	}
+	set, err := managed.Open(t.Context(), []managed.Resource{{Managed: documents[0].Object.(api.Managed), Locate: documents[0].Locate}})
+	if err == nil {
+		_, err = set.Apply(t.Context(), func(*managed.Plan) error { return nil })
+	}
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
 func TestInitFromMagnum(t *testing.T) {
 	newcomer(t)
-	template := func(name, more string) string {
-		return "---\n{apiVersion: kubestead/v1, kind: MagnumTemplate, metadata: {name: " + name + "}, spec: {cloud: sandbox, coe: kubernetes, " +
-			"imageID: debian-12, externalNetworkID: public, flavorID: m1.large, masterFlavorID: m1.xlarge, " + more + "}}\n"
-	}
-	writeFile(t, "templates.yaml", template("K8s_1.33", "labels: {kube_tag: v1.33.4, availability_zone: az2, monitoring_enabled: true}")+
-		template("plain", "tlsDisabled: true"))
-	expectOutput(t, 0, "apply --yes -f templates.yaml")
+	addTemplate(t, "K8s_1.33", "labels: {kube_tag: v1.33.4, availability_zone: az2, monitoring_enabled: true}")
+	addTemplate(t, "plain", "tlsDisabled: true")
 
 	const line = "init --cloud sandbox --allow-api 198.51.100.0/24 --allow-ssh everyone --from-magnum "
 	expectOutput(t, exitUsage, line+"plain", `Magnum template "plain": tls_disabled: `)
