@@ -1,0 +1,4 @@
+kind: Pinning
+metadata: {name: pin-$mcp}
+runtime: $crio
+kubelet: $k8s

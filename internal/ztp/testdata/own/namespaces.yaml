@@ -1,0 +1,5 @@
+kind: Namespace
+metadata: {name: first}
+---
+kind: Namespace
+metadata: {name: second}
