@@ -1,0 +1,23 @@
+package formats
+
+import (
+	"slices"
+	"strings"
+
+	"kubestead/api"
+	"kubestead/internal/formats/foreign"
+	"kubestead/internal/yamldoc"
+)
+
+// Recognises reports whether a file is meant as one that Read takes, valid or not. Another project's kind: Cluster is not.
+func Recognises(documents []*yamldoc.Node) bool {
+	product, _, _ := strings.Cut(api.Version, "/")
+	return slices.ContainsFunc(documents, func(d *yamldoc.Node) bool {
+		version := d.Get("apiVersion").String()
+		return strings.HasPrefix(strings.ToLower(version), product) ||
+			version == "" && d.Get("spec") != nil && api.NewObject(d.Get("kind").String()) != nil
+	}) || len(documents) > 0 && slices.ContainsFunc(foreignFormats(), func(format foreign.Format) bool {
+		entries, err := format(documents)
+		return err != nil || len(entries) > 0
+	})
+}
