@@ -99,8 +99,10 @@ func TestBmctlRefusals(t *testing.T) {
 		"effect: NoSchedule => effect: Never":               `in:70:41: spec.taints[0].effect: "Never" is not one of`,
 		"{loginUser: ops} => {loginUser: a, loginUser: b}":  `in:44:30: spec.nodeAccess: the key "loginUser" is on line 44 too`,
 		"{loginUser: ops} => ops":                           "in:44:15: spec.nodeAccess: takes keys with values, not a single value",
-		"kind: Cluster => kind: Other":                      "in:13:1: this bmctl file has no document of kind Cluster",
+		"kind: Cluster => kind: Other":                      `in:14:7: kind: "Other" is not one of: Cluster`,
 	}.check(t, readFile(t, "testdata/bmctl.yaml"))
+	_, err := draftsOf("{apiVersion: baremetal.cluster.gke.io/v1, kind: NodePool}")
+	wantProblems(t, err, "in:1:1: this bmctl file has no document of kind Cluster")
 }
 
 // bmctlWith is the example with so many more workers.

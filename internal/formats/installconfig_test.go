@@ -104,6 +104,7 @@ platform:
 
 func TestInstallConfigRefusals(t *testing.T) {
 	refusals{
+		"OpenShiftSDN => OVNKubernets":                   `in:23:16: networking.networkType: "OVNKubernets" is not the name of a pod network; did you mean`,
 		"OpenShiftSDN => Kuryr":                          "in:23:16: networking.networkType: Kuryr, which gave each pod a Neutron port, is retired",
 		"replicas: 5 => replicas: 4":                     "in:7:13: controlPlane.replicas: must be odd",
 		"replicas: 4 => replicas: four":                  `in:17:15: compute[0].replicas: "four" is not a whole number`,
@@ -118,7 +119,7 @@ func TestInstallConfigRefusals(t *testing.T) {
 		"\nplatform:\n  openstack => \nplatform:\n  aws": "in:28:3: platform.aws: cannot be built on",
 	}.check(t, readFile(t, "testdata/install-config.yaml"))
 	_, err := draftsOf(leastInstallConfig + "compute: [{name: worker, replicas: 4998}]\nnetworking: {clusterNetwork: [{cidr: 10.128.0.0/9}]}")
-	wantProblems(t, err, "in:5:3: platform.openstack.clusterOSImage", "in:6:11: compute[0]: the cluster has 5001 nodes")
+	wantProblems(t, err, "in:6:11: compute[0]: the cluster has 5001 nodes", "in:5:3: platform.openstack.clusterOSImage")
 }
 
 func TestInstallConfigOnHosts(t *testing.T) {

@@ -74,9 +74,15 @@ func (d *Document) forgottenCounts() (found api.Problems) {
 // mostProblems is more than anyone reads.
 const mostProblems = 100
 
-// tidy puts problems in the order of the file, each once, and cuts a long list short.
+// tidy puts problems in the order of the file, what is wrong before what is missing, each once, and cuts a long list short.
 func tidy(problems api.Problems) api.Problems {
 	slices.SortStableFunc(problems, func(a, b api.Problem) int {
+		switch {
+		case a.Missing && !b.Missing:
+			return 1
+		case b.Missing && !a.Missing:
+			return -1
+		}
 		return cmp.Or(strings.Compare(a.File, b.File), a.Line-b.Line, a.Column-b.Column)
 	})
 	problems = distinct(problems)

@@ -136,6 +136,8 @@ func syntaxProblem(file string, text []byte, err error) api.Problem {
 		return at.Problem("", "this line or the one above has a no-break space, as text from a web page does; type a plain one")
 	case strings.HasPrefix(line, "```"), strings.HasPrefix(line[len(indent):], "//"):
 		return at.Problem("", "not valid YAML: remove this line, or make it a comment with #")
+	case strings.HasPrefix(strings.TrimSpace(lineOf(text, at.Line-1)), "//"):
+		return Position{file, at.Line - 1, 1}.Problem("", "not valid YAML: remove this line, or make it a comment with #")
 	case template().MatchString(line):
 		return at.Problem("", unfilled, template().FindString(line))
 	case strings.Contains(cause.Message, "cannot start any token"):

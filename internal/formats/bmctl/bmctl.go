@@ -49,18 +49,23 @@ func Read(documents []*yamldoc.Node) ([]foreign.Entry, error) {
 
 func inGroup(d *yamldoc.Node) bool { return strings.HasPrefix(d.Get("apiVersion").String(), group) }
 
+// isCluster takes one with a slip in its kind too, which is then reported as that.
+func isCluster(d *yamldoc.Node) bool {
+	return inGroup(d) && (d.Get("kind").String() == "Cluster" || d.Get("spec", "controlPlane") != nil)
+}
+
 func nameOf(d *yamldoc.Node) string { return d.Get("metadata", "name").String() }
 
 func sorted(documents []*yamldoc.Node) *stream {
 	s := &stream{pools: map[string][]*yamldoc.Node{}}
 	for _, d := range documents {
-		if inGroup(d) && d.Get("kind").String() == "Cluster" {
+		if isCluster(d) {
 			s.clusters, s.pools[nameOf(d)] = append(s.clusters, d), nil
 		}
 	}
 	for _, d := range documents {
 		switch kind := d.Get("kind").String(); {
-		case inGroup(d) && kind == "Cluster":
+		case isCluster(d):
 		// Pools that were lost to a slip in the first two lines would be taken out of the cluster.
 		case kind == "NodePool", d.Get("spec", "nodes") != nil && d.Get("spec", "clusterName") != nil:
 			owner := d.Get("spec", "clusterName").String()
@@ -106,7 +111,7 @@ func (s *stream) convert(im *foreign.Import, document *yamldoc.Node) {
 	}
 	for _, orphan := range s.orphans {
 		pool := im.Open(orphan, "")
-		pool.Get("spec", "clusterName").Refuse("must name a Cluster of this file, such as %.80q", nameOf(document))
+		pool.Get("spec", "clusterName").Refuse("must name a Cluster of this file; the metadata.name of that on line %d is %.80q", document.At.Line, nameOf(document))
 		if len(s.clusters) == 1 {
 			pools = append(pools, pool) // so that its other mistakes are reported now too
 		}

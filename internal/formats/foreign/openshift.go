@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"kubestead/api"
+	"kubestead/internal/suggest"
 )
 
 // This file has the fields that an install-config and a SiteConfig share. Its methods are for Import.Spec.
@@ -110,6 +111,12 @@ func (s Section) NetworkType(v *Value) {
 		s.Set("network.plugin", api.PluginFlannel, v)
 		v.Change("the pod network is flannel, with NetworkPolicy enforced, in place of OVNKubernetes or OpenShiftSDN")
 	default:
+		// Any name is legal, but a slip must not leave the cluster without a network.
+		meant := suggest.Hint(name, []string{"OVNKubernetes", "OpenShiftSDN"})
+		if meant != "" || strings.ContainsFunc(name, needsQuotes) {
+			v.Refuse("%.80q is not the name of a pod network%s", v.node.Text, meant)
+			return
+		}
 		s.Set("network.plugin", api.PluginNone, v)
 		v.Change("no pod network is installed; the nodes become Ready once you install this one")
 	}

@@ -58,7 +58,7 @@ func (c *importer) identity() {
 		id.Ignore("the file does not hold this template; add it as a second document")
 	}
 	coe := c.get("coe")
-	if engine := strings.ToLower(coe.Text()); engine != "" && engine != "kubernetes" {
+	if engine := strings.ToLower(strings.TrimSpace(coe.Text())); engine != "" && engine != "kubernetes" {
 		coe.Refuse("only kubernetes can be built, not %.80q", engine)
 	}
 	if tls := c.flag("tls_disabled"); tls.Bool(false) {

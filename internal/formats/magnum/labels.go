@@ -118,9 +118,7 @@ func (c *importer) cloudProvider() {
 		}
 	}
 	set("lb-provider", provider.Text(), provider)
-	if set("lb-method", method.Text(), method); provider.Text() == "ovn" && !method.Given() {
-		set("lb-method", "SOURCE_IP_PORT", provider) // OVN has no other.
-	}
+	set("lb-method", method.Text(), method)
 	if monitor.Given() {
 		set("create-monitor", strconv.FormatBool(monitor.Bool(true)), monitor)
 	}

@@ -35,6 +35,7 @@ labels:
   oidc_issuer_url: https://login.example.com
   oidc_client_id: kube
   octavia_provider: ovn
+  octavia_lb_algorithm: SOURCE_IP_PORT
   octavia_lb_healthcheck: false
   ingress_controller: traefik
   cloud_provider_enabled: true
