@@ -4,6 +4,7 @@ package formats
 
 import (
 	"cmp"
+	"fmt"
 	"io"
 	"io/fs"
 	"os"
@@ -210,12 +211,17 @@ func (f *File) Drafts() ([]*Document, error) {
 func (f *File) loadAll(wanted func(entry) bool, complete bool) ([]*Document, error) {
 	var documents []*Document
 	var problems, needs api.Problems
-	first := map[api.ManagedID]entry{}
+	first, fields := map[api.ManagedID]entry{}, 0
 	for _, e := range f.entries {
 		if !wanted(e) || f.source.Cluster != "" && e.name != f.source.Cluster {
 			continue
 		}
 		d, found := f.load(e)
+		// What the clusters share, such as a header or a patch, costs once for each.
+		if fields += d.report.Len() + len(d.Notes) + len(found); fields > yamldoc.MaxValues {
+			return nil, api.Problems{{File: f.name, Message: fmt.Sprintf(
+				"with all that its clusters share written out, passes the limit of %d values; pick one with --cluster", yamldoc.MaxValues)}}
+		}
 		id := api.ManagedID{Kind: d.Kind, Name: d.Name}
 		if resource, managed := d.Object.(api.Managed); managed {
 			id = resource.ID()

@@ -35,8 +35,8 @@ func (b *builder) charge(y *yaml.Node, c cost, depth int) error {
 	switch {
 	case depth > maxDepth:
 		return b.at(y).fail(tooDeep, maxDepth)
-	case b.spent.values > maxValues || b.spent.bytes > maxBytes:
-		return b.at(y).fail("with its aliases written out, the file passes the limit of %d values or %d MiB", maxValues, maxBytes>>20)
+	case b.spent.values > MaxValues || b.spent.bytes > maxBytes:
+		return b.at(y).fail("with its aliases written out, the file passes the limit of %d values or %d MiB", MaxValues, maxBytes>>20)
 	}
 	return nil
 }

@@ -44,6 +44,9 @@ func (r *Report) Has(path string) bool {
 	return ok
 }
 
+// Len counts the values that were decoded.
+func (r *Report) Len() int { return len(r.positions) }
+
 // Filled is Has, less an empty text, list or map.
 func (r *Report) Filled(path string) bool { return r.Has(path) && !r.empty[path] }
 

@@ -22,7 +22,7 @@ import (
 // The limits of one input. Text and values are counted with every alias written out.
 const (
 	maxBytes  = 16 << 20
-	maxValues = 1_000_000
+	MaxValues = 1_000_000
 	maxDepth  = 100
 )
 
@@ -95,8 +95,8 @@ func ReadText(file string, r io.Reader) ([]byte, error) {
 	for _, s := range []string{",", "[", "{", ": ", ":\n", ":\r", "- ", "-\n", "-\r", "? ", "?\n", "?\r"} {
 		separators += bytes.Count(text, []byte(s))
 	}
-	if separators > maxValues {
-		return nil, whole.fail("has more than the limit of %d values", maxValues)
+	if separators > MaxValues {
+		return nil, whole.fail("has more than the limit of %d values", MaxValues)
 	}
 	return joinSurrogates(text), nil
 }

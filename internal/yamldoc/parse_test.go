@@ -70,7 +70,7 @@ func TestRefusals(t *testing.T) {
 		{chain, "f:101:14: is nested deeper than the limit of 100"},
 		{strings.Repeat("[", 200) + strings.Repeat("]", 200), "nested deeper"},
 		{strings.Repeat("[", 100_000), "nested deeper"},
-		{"[" + strings.Repeat("1,", maxValues) + "]", "f: has more than the limit of 1000000 values"},
+		{"[" + strings.Repeat("1,", MaxValues) + "]", "f: has more than the limit of 1000000 values"},
 		{strings.Repeat("#", maxBytes+1), "f: is larger than the limit of 16 MiB"},
 	} {
 		if _, err := Parse("f", strings.NewReader(c[0])); err == nil || !strings.Contains(err.Error(), c[1]) {
