@@ -51,6 +51,7 @@ func idsOf[T identified](list []T) (ids []string) {
 type server struct {
 	object
 	Name      string            `json:"name"`
+	HostID    string            `json:"hostId"`
 	Status    string            `json:"status"`
 	TaskState string            `json:"OS-EXT-STS:task_state"`
 	Updated   string            `json:"updated"`

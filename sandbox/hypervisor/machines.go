@@ -53,8 +53,8 @@ func (h *Hypervisor) retire(ctx context.Context, cloud *Cloud, servers []server)
 		s, exists := find(servers, id)
 		keep := exists && bytes.Equal(s.Image, m.server.Image)
 		off := !keep || !s.poweredOn()
-		if !off && s.Updated != m.server.Updated {
-			// A whole power cycle may have fallen between two rounds.
+		if !off && (s.Updated != m.server.Updated || s.Status != m.server.Status || s.HostID != m.server.HostID) {
+			// A whole power cycle may have fallen between two rounds, and Nova's time counts only seconds.
 			start, err := cloud.lastStart(ctx, s)
 			if err != nil {
 				errs = append(errs, err)
