@@ -99,7 +99,7 @@ func (d *daemon) startHypervisor(ctx context.Context, host *fabric.Namespace) er
 	if err := mountOutside(d.dir); err != nil {
 		return err
 	}
-	set, err := Prepare(ctx, d.Source, io.Discard) // Start has filled the cache.
+	set, err := Prepare(ctx, d.Options, io.Discard) // Start has filled the cache.
 	if err != nil {
 		return err
 	}
@@ -114,7 +114,10 @@ func (d *daemon) startHypervisor(ctx context.Context, host *fabric.Namespace) er
 	if err != nil {
 		return err
 	}
-	d.env = append(d.env, "KUBESTEAD_BUNDLE="+set.Bundle)
+	d.env = append(d.env, "KUBESTEAD_BUNDLE="+set.Bundles[0].Path)
+	for _, bundle := range set.Bundles {
+		d.env = append(d.env, fmt.Sprintf("SANDBOX_BUNDLE_1_%d=%s", bundle.Minor, bundle.Path))
+	}
 	err = errors.Join(serveInternet(ctx, internet), d.addProgram("kubectl", set.Kubectl),
 		d.addFile("SSL_CERT_FILE", "ca.crt", internet.CACert()))
 	if err != nil {

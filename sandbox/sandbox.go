@@ -38,6 +38,8 @@ type Options struct {
 	AmphoraTime time.Duration
 	// Source is that of the bundle, as package images names them.
 	Source string
+	// Kubernetes lists the versions that get a bundle. The first is the one that commands and images get.
+	Kubernetes []string
 	// Cloud and AdminCloud are clouds.yaml entries for a cloud on the host's loopback, to serve in place of the simulator.
 	Cloud, AdminCloud string
 	// Servers is a regular expression; only servers whose names match are booted.
@@ -51,6 +53,9 @@ type Options struct {
 func (o Options) Validate() error {
 	if _, err := regexp.Compile(o.Servers); err != nil {
 		return fmt.Errorf("--servers: %w", err)
+	}
+	if _, err := images.Releases(o.Kubernetes); err != nil {
+		return fmt.Errorf("--kubernetes: %w", err)
 	}
 	switch {
 	case o.Source != images.Packages && o.Source != images.Upstream:
@@ -72,11 +77,11 @@ func (o Options) Validate() error {
 }
 
 // Prepare builds whatever the cache lacks of the bundle and the images.
-func Prepare(ctx context.Context, source string, progress io.Writer) (*images.Set, error) {
+func Prepare(ctx context.Context, o Options, progress io.Writer) (*images.Set, error) {
 	if os.Geteuid() != 0 {
 		return nil, errors.New("guests and their images need root; use sudo, or --api-only for the APIs alone")
 	}
-	return images.Prepare(ctx, images.Options{CacheDir: images.DefaultCacheDir(), Source: source, Progress: progress})
+	return images.Prepare(ctx, images.Options{CacheDir: images.DefaultCacheDir(), Source: o.Source, Kubernetes: o.Kubernetes, Progress: progress})
 }
 
 // Sandbox is one that this process has started.
@@ -90,7 +95,7 @@ type Sandbox struct {
 func Start(ctx context.Context, o Options, progress io.Writer) (*Sandbox, error) {
 	config := config{Options: o}
 	if !o.APIOnly {
-		if _, err := Prepare(ctx, o.Source, progress); err != nil {
+		if _, err := Prepare(ctx, o, progress); err != nil {
 			return nil, err
 		}
 		if err := checkHost(); err != nil {

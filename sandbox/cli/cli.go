@@ -155,11 +155,11 @@ func (p *program) prepare() *cobra.Command {
 		RunE: p.action(func([]string) error {
 			ctx, stop := interruptible()
 			defer stop()
-			_, err := sandbox.Prepare(ctx, o.Source, os.Stderr)
+			_, err := sandbox.Prepare(ctx, o, os.Stderr)
 			return err
 		}),
 	}
-	sourceFlag(cmd, &o.Source)
+	bundleFlags(cmd, &o)
 	return cmd
 }
 
@@ -187,7 +187,7 @@ func takeCommand(cmd *cobra.Command) {
 
 func startFlags(cmd *cobra.Command, o *sandbox.Options, defaultName string) {
 	nameFlag(cmd, &o.Name, defaultName)
-	sourceFlag(cmd, &o.Source)
+	bundleFlags(cmd, o)
 	flags := cmd.Flags()
 	flags.BoolVar(&o.APIOnly, "api-only", false, "serve only the APIs, on the host's loopback: no root, no guests")
 	flags.BoolVar(&o.NoOctavia, "no-octavia", false, "simulate a cloud without load balancers")
@@ -205,10 +205,11 @@ func nameFlag(cmd *cobra.Command, name *string, defaultName string) {
 	cmd.PreRunE = func(*cobra.Command, []string) error { return sandbox.ValidateName(*name) }
 }
 
-func sourceFlag(cmd *cobra.Command, source *string) {
+func bundleFlags(cmd *cobra.Command, o *sandbox.Options) {
 	fallback := images.Upstream
 	if _, err := exec.LookPath("micromamba"); err == nil {
 		fallback = images.Packages
 	}
-	cmd.Flags().StringVar(source, "source", fallback, "where the bundle comes from: packages (the default where micromamba is installed) or upstream")
+	cmd.Flags().StringVar(&o.Source, "source", fallback, "where the bundle comes from: packages (the default where micromamba is installed) or upstream")
+	cmd.Flags().StringSliceVar(&o.Kubernetes, "kubernetes", []string{images.DefaultKubernetes}, "the `VERSIONS` that get a bundle; the first is the default, and is in place in "+images.Kube)
 }

@@ -75,6 +75,7 @@ func TestBadUsage(t *testing.T) {
 		"down --name ../images":                   "letters, digits",
 		"up --api-only --name a/b":                "letters, digits",
 		"prepare --source docker":                 "packages or upstream",
+		"prepare --kubernetes 1.34,1.2":           "--kubernetes: this release of kubestead does not support",
 		"up --cloud a":                            "go together",
 		"up --cloud a --admin-cloud b --api-only": "leave one or the other out",
 		"up --api-only --servers (":               "--servers",

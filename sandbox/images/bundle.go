@@ -18,20 +18,18 @@ import (
 	"kubestead/sandbox/tools"
 )
 
-// packagesComponents returns the versions of a `packages` bundle, but for Debian's runc and
-// CNI plugins, which are known only once they are downloaded. Pause and Busybox are both
-// Debian's busybox under upstream's tags, so that a manifest can name them for either source.
-func packagesComponents() versions.Components {
-	c := versions.Newest()
-	c.Etcd = tools.Version(tools.Etcd) + "-0"
-	c.CoreDNS = tools.Version(tools.CoreDNS)
-	c.Containerd = tools.Version(tools.Containerd)
-	c.Flannel = tools.Version(tools.Flannel)
-	c.CloudProvider = tools.Version(tools.CloudProvider)
-	c.KubeRouter = tools.Version(tools.KubeRouter)
-	c.MetalLB = tools.Version(tools.MetalLB)
-	// No package registry has the CSI sidecars.
-	c.CSIProvisioner, c.CSIAttacher, c.CSIResizer, c.CSIRegistrar = "", "", "", ""
+// packagesComponents changes a row of the version table to what a `packages` bundle has, but for Debian's
+// runc and CNI plugins, which are known only once they are downloaded. Pause and Busybox, which are Debian's
+// busybox, and the CSI attacher and registrar keep the table's tags, since they are not of any release.
+func packagesComponents(c versions.Components, etcdFrom tools.Module) versions.Components {
+	c.Etcd = etcdFrom.Version(tools.Etcd) + "-0"
+	for dependency, version := range map[string]*string{
+		tools.CoreDNS: &c.CoreDNS, tools.Containerd: &c.Containerd, tools.Flannel: &c.Flannel,
+		tools.CloudProvider: &c.CloudProvider, tools.CSIProvisioner: &c.CSIProvisioner, tools.CSIResizer: &c.CSIResizer,
+		tools.KubeRouter: &c.KubeRouter, tools.MetalLB: &c.MetalLB,
+	} {
+		*version = tools.Shared.Version(dependency)
+	}
 	return c
 }
 
@@ -89,7 +87,8 @@ func containerImage(name, layerPath string) (v1.Image, error) {
 		config.Entrypoint = []string{"/opt/bin/flanneld"}
 	case artifacts.KubeRouter, artifacts.Traefik:
 		config.Entrypoint = []string{"/usr/local/bin/" + name}
-	case artifacts.MetalLBController, artifacts.MetalLBSpeaker:
+	case artifacts.MetalLBController, artifacts.MetalLBSpeaker,
+		artifacts.CSIProvisioner, artifacts.CSIAttacher, artifacts.CSIResizer, artifacts.CSIRegistrar:
 		config.Entrypoint = []string{"/" + name}
 	case artifacts.Pause:
 		config.Entrypoint = []string{"/bin/busybox", "sleep", "2147483647"}

@@ -9,6 +9,7 @@ import (
 	"log"
 	"os"
 	"path/filepath"
+	"slices"
 	"time"
 
 	"golang.org/x/sync/errgroup"
@@ -51,6 +52,7 @@ func newCache(dir string, progress io.Writer) *cache {
 	return &cache{dir: dir, progress: log.New(progress, "", 0)}
 }
 
+// add returns the cache's own piece if it has one with these inputs.
 func (c *cache) add(p piece) *piece {
 	key := sha256.New()
 	fmt.Fprintf(key, "%q", p.inputs)
@@ -58,6 +60,9 @@ func (c *cache) add(p piece) *piece {
 		fmt.Fprintf(key, "%q", filepath.Base(source.dir))
 	}
 	p.dir = filepath.Join(c.dir, fmt.Sprintf("%s-%x", p.name, key.Sum(nil)[:6]))
+	if i := slices.IndexFunc(c.pieces, func(other *piece) bool { return other.dir == p.dir }); i >= 0 {
+		return c.pieces[i]
+	}
 	p.ready = make(chan struct{})
 	c.pieces = append(c.pieces, &p)
 	return &p

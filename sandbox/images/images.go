@@ -13,7 +13,10 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
+
+	"kubestead/internal/versions"
 )
 
 // The guest images.
@@ -28,23 +31,35 @@ const (
 	Packages = "packages" // conda-forge, Debian and Go modules
 )
 
+// DefaultKubernetes is the newest release that the source Packages need not compile.
+var DefaultKubernetes = fmt.Sprint("1.", newestInConda)
+
 // AptHost is the only apt repository that guests know.
 const AptHost = "apt.sandbox.test"
 
 // Options says what Prepare builds.
 type Options struct {
 	CacheDir string
-	Source   string    // Upstream or Packages
-	Progress io.Writer // gets plain lines, and none when everything is cached; may be nil
+	Source   string // Upstream or Packages
+	// Kubernetes lists the versions that get a bundle. Left empty, it is DefaultKubernetes.
+	Kubernetes []string
+	Progress   io.Writer // gets plain lines, and none when everything is cached; may be nil
 }
 
 // Set is everything that a sandbox needs. Its paths are in the cache and must not be written to.
 type Set struct {
-	Bundle  string
+	// Bundles are in the order of Options.Kubernetes. Kubectl and the image Kube are made from the first.
+	Bundles []Bundle
 	Kubectl string // alone in its directory
 	Apt     string // a directory to serve as http://AptHost/
 
 	images map[string]Image
+}
+
+// Bundle is that of one minor release of Kubernetes.
+type Bundle struct {
+	Minor int
+	Path  string
 }
 
 // Image returns Bare or Kube.
@@ -88,6 +103,24 @@ func DefaultCacheDir() string {
 	return cmp.Or(os.Getenv("KUBESTEAD_SANDBOX_CACHE"), filepath.Join(cmp.Or(userCache, "/var/cache"), "kubestead-sandbox"))
 }
 
+// Releases looks up Options.Kubernetes in the product's version table.
+func Releases(kubernetes []string) (rows []versions.Components, _ error) {
+	if len(kubernetes) == 0 {
+		kubernetes = []string{DefaultKubernetes}
+	}
+	for _, version := range kubernetes {
+		row, err := versions.For(version)
+		if err != nil {
+			return nil, err
+		}
+		if slices.ContainsFunc(rows, func(other versions.Components) bool { return other.Minor() == row.Minor() }) {
+			return nil, fmt.Errorf("1.%d is given twice", row.Minor())
+		}
+		rows = append(rows, row)
+	}
+	return rows, nil
+}
+
 // Prepare builds whatever the cache lacks. Several processes may call it at once.
 func Prepare(ctx context.Context, o Options) (*Set, error) {
 	dir, err := filepath.Abs(cmp.Or(o.CacheDir, DefaultCacheDir()))
@@ -99,17 +132,23 @@ func Prepare(ctx context.Context, o Options) (*Set, error) {
 	}
 	c := newCache(dir, o.Progress)
 	debian := c.debian()
-	var bundle *piece
-	switch o.Source {
-	case Upstream:
-		bundle = c.upstreamBundle()
-	case Packages:
-		bundle = c.packagesBundle(debian)
-	default:
-		return nil, fmt.Errorf("there is no source %q; use %s or %s", o.Source, Upstream, Packages)
+	rows, err := Releases(o.Kubernetes)
+	if err != nil {
+		return nil, err
 	}
 	site, apt := c.site(debian), c.apt(debian)
-	kube := c.kube(debian, site, apt, bundle)
+	var bundles []Bundle
+	var kube *piece
+	for _, row := range rows {
+		bundle, err := c.bundle(o.Source, row, debian)
+		if err != nil {
+			return nil, err
+		}
+		bundles = append(bundles, Bundle{row.Minor(), bundle.path(bundleFile)})
+		if kube == nil {
+			kube = c.kube(debian, site, apt, bundle)
+		}
+	}
 	if err := checkHost(c.missing()); err != nil {
 		return nil, err
 	}
@@ -117,7 +156,7 @@ func Prepare(ctx context.Context, o Options) (*Set, error) {
 		return nil, err
 	}
 	return &Set{
-		Bundle:  bundle.path(bundleFile),
+		Bundles: bundles,
 		Kubectl: kube.path("bin/kubectl"),
 		Apt:     apt.dir,
 		images: map[string]Image{

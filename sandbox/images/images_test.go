@@ -11,6 +11,9 @@ import (
 	"sync/atomic"
 	"testing"
 	"testing/fstest"
+
+	"kubestead/internal/versions"
+	"kubestead/sandbox/tools"
 )
 
 func check(t *testing.T, err error) {
@@ -117,7 +120,9 @@ func TestPrepareRefusesBeforeBuilding(t *testing.T) {
 		`(?s)needs micromamba.*needs go.*apt-get install .*gcc .*mmdebstrap$`: {CacheDir: cache, Source: Packages},
 		`apt-get install (debian-archive-keyring )?mmdebstrap$`:               {CacheDir: cache, Source: Upstream},
 		`no source "conda"; use upstream or packages`:                         {CacheDir: cache, Source: "conda"},
-		`without colons`: {CacheDir: cache + ":2", Source: Packages},
+		`up to 1.34, and 1.37.\d+; for 1.35.\d+ use the source upstream`:      {CacheDir: cache, Source: Packages, Kubernetes: []string{"1.34", "1.35"}},
+		`1.34 is given twice`: {CacheDir: cache, Source: Upstream, Kubernetes: []string{"1.34", "v1.34.1"}},
+		`without colons`:      {CacheDir: cache + ":2", Source: Packages},
 	} {
 		if _, err := Prepare(t.Context(), options); err == nil || !regexp.MustCompile(want).MatchString(err.Error()) {
 			t.Errorf("got %v, want %s", err, want)
@@ -149,10 +154,33 @@ func TestSeedSharesAllButTheDatabases(t *testing.T) {
 }
 
 func TestToolsArePinnedToReleases(t *testing.T) {
-	c := packagesComponents()
-	for _, version := range []string{strings.TrimSuffix(c.Etcd, "-0"), c.CoreDNS, c.Containerd, c.Flannel} {
+	c := packagesComponents(versions.Newest(), tools.Newest)
+	for _, version := range []string{strings.TrimSuffix(c.Etcd, "-0"), c.CoreDNS, c.Containerd, c.Flannel, c.CSIProvisioner, c.CSIResizer} {
 		if !regexp.MustCompile(`^\d+\.\d+\.\d+$`).MatchString(version) {
 			t.Errorf("%q is not a release", version)
 		}
+	}
+}
+
+func TestTheNewestKubernetesIsPinned(t *testing.T) {
+	if pinned := tools.Newest.Version(tools.Kubernetes); pinned != versions.Newest().Kubernetes {
+		t.Errorf("the sandbox builds %s, but the default is %s", pinned, versions.Newest().Kubernetes)
+	}
+}
+
+func TestBundlesShareTheirTools(t *testing.T) {
+	c := newCache("/cache", nil)
+	rows, err := Releases([]string{"1.33", "1.34", versions.Newest().Kubernetes})
+	check(t, err)
+	for _, row := range rows {
+		_, err := c.bundle(Packages, row, c.debian())
+		check(t, err)
+	}
+	counts := map[string]int{}
+	for _, p := range c.pieces {
+		counts[p.name]++
+	}
+	if counts["tools"] != 1 || counts["kubernetes"] != 3 || counts["bundle"] != 3 {
+		t.Errorf("the pieces are %v", counts)
 	}
 }

@@ -15,7 +15,11 @@ import (
 	"kubestead/sandbox/tools"
 )
 
-const bundleFile = "bundle.tar"
+const (
+	bundleFile = "bundle.tar"
+	// newestInConda is the last minor release of Kubernetes that conda-forge is known to have.
+	newestInConda = 34
+)
 
 func (c *cache) debian() *piece {
 	return c.add(recipe{name: "debian"}.piece("Debian 12",
@@ -32,10 +36,19 @@ func (c *cache) site(debian *piece) *piece {
 	return c.add(recipe{name: "site", from: []*piece{debian}, env: []string{"APT_HOST=" + AptHost}, files: files}.piece("the image " + Bare))
 }
 
-func (c *cache) upstreamBundle() *piece {
-	components := versions.Newest()
+func (c *cache) bundle(source string, components versions.Components, debian *piece) (*piece, error) {
+	switch source {
+	case Upstream:
+		return c.upstreamBundle(components), nil
+	case Packages:
+		return c.packagesBundle(components, debian)
+	}
+	return nil, fmt.Errorf("there is no source %q; use %s or %s", source, Upstream, Packages)
+}
+
+func (c *cache) upstreamBundle(components versions.Components) *piece {
 	return c.add(piece{
-		name: "bundle", title: "the bundle from upstream releases",
+		name: "bundle", title: "the bundle of " + components.Kubernetes + " from upstream releases",
 		inputs: []string{Upstream, layout(components)},
 		fill: func(ctx context.Context, dir, _ string) error {
 			return artifacts.Build(ctx, artifacts.BuildOptions{
@@ -46,18 +59,29 @@ func (c *cache) upstreamBundle() *piece {
 	})
 }
 
-func (c *cache) packagesBundle(debian *piece) *piece {
-	components := packagesComponents()
-	kubernetes := c.add(recipe{name: "kubernetes", env: []string{"KUBERNETES_VERSION=" + components.Kubernetes}}.
-		piece("Kubernetes from conda-forge", program{name: "micromamba"}))
+func (c *cache) packagesBundle(row versions.Components, debian *piece) (*piece, error) {
+	stamp := []string{"KUBERNETES_VERSION=" + row.Kubernetes}
+	var kubernetes piece
+	etcdModule, etcdPiece := tools.Shared, "TOOLS"
+	switch pinned := tools.Newest.Version(tools.Kubernetes); {
+	case row.Minor() <= newestInConda:
+		kubernetes = recipe{name: "kubernetes", env: stamp}.piece("Kubernetes "+row.Kubernetes+" from conda-forge", program{name: "micromamba"})
+	case row.Kubernetes == pinned:
+		kubernetes = recipe{name: "newest", files: tools.Newest.Files(), env: stamp}.piece("Kubernetes "+pinned+" from source", program{name: "go"})
+		kubernetes.name, etcdModule, etcdPiece = "kubernetes", tools.Newest, "KUBERNETES"
+	default:
+		return nil, fmt.Errorf("the source %s has Kubernetes up to 1.%d, and %s; for %s use the source %s", Packages, newestInConda, pinned, row.Kubernetes, Upstream)
+	}
+	components := packagesComponents(row, etcdModule)
 	traefik := c.add(recipe{name: "traefik", env: []string{"TRAEFIK_VERSION=" + components.Traefik}}.
 		piece("Traefik from conda-forge", program{name: "micromamba"}, program{"strip", "binutils"}))
 	stamps := []string{"CONTAINERD_VERSION=" + components.Containerd, "FLANNEL_VERSION=" + components.Flannel, "CLOUD_PROVIDER_VERSION=" + components.CloudProvider}
-	programs := c.add(recipe{name: "tools", files: tools.Module(), env: stamps}.
+	programs := c.add(recipe{name: "tools", files: tools.Shared.Files(), env: stamps}.
 		piece("containerd, etcd, CoreDNS and the add-ons from source", program{name: "go"}, program{"gcc", "gcc"}, program{"/usr/include/stdio.h", "libc6-dev"}))
+	registrar := c.add(recipe{name: "registrar", files: tools.Registrar.Files()}.piece("the CSI registrar from source", program{name: "go"}))
 
-	members := recipe{name: "members", from: []*piece{debian, kubernetes, traefik, programs}}
-	bundle := members.piece("the bundle from packages")
+	members := recipe{name: "members", from: []*piece{debian, c.add(kubernetes), traefik, programs, registrar}, env: []string{"ETCD_FROM=" + etcdPiece}}
+	bundle := members.piece("the bundle of " + row.Kubernetes + " from packages")
 	bundle.name = "bundle"
 	bundle.inputs = append(bundle.inputs, source("bundle.go"), layout(components))
 	bundle.fill = func(ctx context.Context, dir, scratch string) error {
@@ -66,7 +90,7 @@ func (c *cache) packagesBundle(debian *piece) *piece {
 		}
 		return writeBundle(filepath.Join(dir, bundleFile), filepath.Join(scratch, "members"), components)
 	}
-	return c.add(bundle)
+	return c.add(bundle), nil
 }
 
 // layout is what the product expects of a bundle.

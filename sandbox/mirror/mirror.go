@@ -1,11 +1,12 @@
 // Package mirror is the sandbox's stand-in for the internet. It serves an apt repository,
-// and a bundle's files and images both under their upstream names and as a site's mirror
+// and bundles' files and images both under their upstream names and as a site's mirror
 // would. The sandbox's DNS must point every one of Hosts at it, and clients must trust CACert.
 package mirror
 
 import (
 	"context"
 	"crypto/tls"
+	"errors"
 	"io"
 	"log"
 	"maps"
@@ -28,7 +29,7 @@ const (
 
 // Mirror serves one images.Set.
 type Mirror struct {
-	bundle      *artifacts.Bundle
+	bundles     []*artifacts.Bundle
 	apt         http.Handler
 	routes      routes
 	caCert      []byte
@@ -38,39 +39,47 @@ type Mirror struct {
 // routes holds everything that is served over HTTPS, by "HOST/PATH".
 type routes map[string]http.Handler
 
-// New indexes the set's bundle, which stays open until Serve returns, and makes a new CA.
-func New(set *images.Set) (*Mirror, error) {
-	bundle, err := artifacts.Open(set.Bundle)
-	if err != nil {
-		return nil, err
+// New indexes the set's bundles, which stay open until Serve returns, and makes a new CA.
+func New(set *images.Set) (_ *Mirror, err error) {
+	m := &Mirror{apt: http.FileServer(http.Dir(set.Apt)), routes: routes{}}
+	// Where two have a member of the same name, the first one's is served.
+	for _, bundle := range slices.Backward(set.Bundles) {
+		err = errors.Join(err, m.add(bundle.Path))
 	}
-	m := &Mirror{bundle: bundle, apt: http.FileServer(http.Dir(set.Apt)), routes: routes{}}
-	if err = m.addRoutes(); err == nil {
+	if err == nil {
 		m.caCert, m.certificate, err = newCertificates(m.Hosts())
 	}
 	if err != nil {
-		bundle.Close()
+		m.close()
 		return nil, err
 	}
 	return m, nil
 }
 
-// addRoutes serves each member under the version that the bundle gives it, and under the one
+// add serves each member under the version that the bundle gives it, and under the one
 // that the product asks for when it has no bundle. The two differ in a `packages` bundle.
-func (m *Mirror) addRoutes() error {
-	table, err := versions.For(m.bundle.Components.Kubernetes)
+func (m *Mirror) add(path string) error {
+	bundle, err := artifacts.Open(path)
 	if err != nil {
 		return err
 	}
-	for _, c := range []versions.Components{table, m.bundle.Components} {
-		if err := m.routes.addFiles(m.bundle, c); err != nil {
-			return err
-		}
-		if err := m.routes.addImages(m.bundle, c); err != nil {
+	m.bundles = append(m.bundles, bundle)
+	table, err := versions.For(bundle.Components.Kubernetes)
+	if err != nil {
+		return err
+	}
+	for _, c := range []versions.Components{table, bundle.Components} {
+		if err := errors.Join(m.routes.addFiles(bundle, c), m.routes.addImages(bundle, c)); err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+func (m *Mirror) close() {
+	for _, bundle := range m.bundles {
+		bundle.Close()
+	}
 }
 
 // CACert returns, as PEM, the authority that vouches for this Mirror alone.
@@ -89,7 +98,7 @@ func (m *Mirror) Hosts() []string {
 // Serve answers on the listeners for ports 80 and 443 until ctx ends, and then returns nil.
 // It closes them, and can be called only once.
 func (m *Mirror) Serve(ctx context.Context, httpListener, httpsListener net.Listener) error {
-	defer m.bundle.Close()
+	defer m.close()
 	server := &http.Server{
 		Handler:           http.HandlerFunc(m.route),
 		ReadHeaderTimeout: time.Minute,

@@ -41,20 +41,20 @@ func bundled() versions.Components {
 }
 
 // newSet also returns each image's digest by "NAME ARCH", which is each file's content too.
-func newSet(t *testing.T) (*images.Set, map[string]v1.Hash) {
-	set := &images.Set{Bundle: filepath.Join(t.TempDir(), "bundle.tar"), Apt: t.TempDir()}
+func newSet(t *testing.T, c versions.Components) (*images.Set, map[string]v1.Hash) {
+	set := &images.Set{Bundles: []images.Bundle{{Path: filepath.Join(t.TempDir(), "bundle.tar")}}, Apt: t.TempDir()}
 	must(0, os.WriteFile(filepath.Join(set.Apt, "Packages"), []byte("Package: keepalived"), 0o644))
-	writer := must(artifacts.NewWriter(set.Bundle, bundled(), artifacts.Architectures()))
+	writer := must(artifacts.NewWriter(set.Bundles[0].Path, c, artifacts.Architectures()))
 	defer writer.Close()
 	digests := map[string]v1.Hash{}
 	for _, arch := range artifacts.Architectures() {
-		for _, file := range artifacts.Files(bundled(), arch, "") {
+		for _, file := range artifacts.Files(c, arch, "") {
 			must(writer.AddFile(file.Name, arch, func(w io.Writer) error {
 				_, err := io.WriteString(w, file.Name+" "+arch)
 				return err
 			}))
 		}
-		for _, image := range artifacts.Images(bundled(), "") {
+		for _, image := range artifacts.Images(c, "") {
 			content := must(random.Image(64, 2))
 			must(0, writer.AddImage(image.Name, arch, content))
 			digests[image.Name+" "+arch] = must(content.Digest())
@@ -99,7 +99,7 @@ func call(t *testing.T, client *http.Client, method, url string) (int, string) {
 }
 
 func TestEveryArtifactIsServedUnderEveryName(t *testing.T) {
-	set, digests := newSet(t)
+	set, digests := newSet(t, bundled())
 	m := must(New(set))
 	client := serve(t, m, m.CACert())
 	for _, c := range []versions.Components{bundled(), versions.Newest()} {
@@ -124,7 +124,7 @@ func TestEveryArtifactIsServedUnderEveryName(t *testing.T) {
 }
 
 func TestAnswers(t *testing.T) {
-	set, _ := newSet(t)
+	set, _ := newSet(t, bundled())
 	m := must(New(set))
 	client := serve(t, m, m.CACert())
 	client.CheckRedirect = func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }
@@ -152,10 +152,28 @@ func TestAnswers(t *testing.T) {
 	}
 }
 
+func TestEveryBundleIsServedAndTheFirstComesFirst(t *testing.T) {
+	older := must(versions.For("1.33"))
+	set, first := newSet(t, older)
+	more, second := newSet(t, bundled())
+	set.Bundles = append(set.Bundles, more.Bundles...)
+	m := must(New(set))
+	transport := remote.WithTransport(serve(t, m, m.CACert()).Transport)
+	for ref, want := range map[string]v1.Hash{
+		artifacts.ImageNamed(older, "", artifacts.KubeProxy).Ref:     first["kube-proxy amd64"],
+		artifacts.ImageNamed(bundled(), "", artifacts.KubeProxy).Ref: second["kube-proxy amd64"],
+		artifacts.ImageNamed(bundled(), "", artifacts.Busybox).Ref:   first["busybox amd64"],
+	} {
+		if got := must(must(remote.Image(must(name.ParseReference(ref)), transport)).Digest()); got != want {
+			t.Errorf("%s: got %s, want %s", ref, got, want)
+		}
+	}
+}
+
 func TestEachMirrorHasItsOwnCA(t *testing.T) {
-	set, _ := newSet(t)
+	set, _ := newSet(t, bundled())
 	other := must(New(set))
-	defer other.bundle.Close()
+	defer other.close()
 	response, err := serve(t, must(New(set)), other.CACert()).Get("https://registry.k8s.io/v2/")
 	if err == nil {
 		response.Body.Close()

@@ -1,8 +1,7 @@
-// Package tools carries a separate Go module, which pins the programs that the sandbox's
-// `packages` bundle builds from source: containerd, CoreDNS, etcd and the add-ons. They share
-// one set of dependencies, so that gRPC and client-go compile once.
+// Package tools carries the separate Go modules that pin the programs which the sandbox's
+// `packages` bundles build from source.
 //
-// A directory that holds a go.mod cannot be embedded, so the module's files are named
+// A directory that holds a go.mod cannot be embedded, so a module's files are named
 // tools.mod and tools.sum. docs/artifacts.md says how to change a version.
 package tools
 
@@ -12,31 +11,44 @@ import (
 	"regexp"
 )
 
-// The modules whose programs are built.
+// Module is a directory of _modules.
+type Module string
+
+const (
+	// Shared has containerd, CoreDNS, etcd and the add-ons, so that gRPC and client-go compile once.
+	Shared Module = "shared"
+	// Registrar has the one CSI sidecar that needs a newer client-go than the rest.
+	Registrar Module = "registrar"
+	// Newest has a release of Kubernetes that conda-forge lacks, and the etcd that goes with it.
+	Newest Module = "kubernetes"
+)
+
+// The dependencies whose versions go into bundles.
 const (
 	Containerd = "github.com/containerd/containerd/v2"
 	CoreDNS    = "github.com/coredns/coredns"
 	Etcd       = "go.etcd.io/etcd/server/v3"
 	Flannel    = "github.com/flannel-io/flannel"
+	Kubernetes = "k8s.io/kubernetes"
 
-	CloudProvider = "k8s.io/cloud-provider-openstack"
-	KubeRouter    = "github.com/cloudnativelabs/kube-router/v2"
-	MetalLB       = "go.universe.tf/metallb"
+	CloudProvider  = "k8s.io/cloud-provider-openstack"
+	CSIProvisioner = "github.com/kubernetes-csi/external-provisioner/v5"
+	CSIResizer     = "github.com/kubernetes-csi/external-resizer"
+	KubeRouter     = "github.com/cloudnativelabs/kube-router/v2"
+	MetalLB        = "go.universe.tf/metallb"
 )
 
-//go:embed all:_module
+//go:embed all:_modules
 var files embed.FS
 
-//go:embed _module/tools.mod
-var modFile string
-
-// Module returns the module's files.
-func Module() fs.FS {
-	module, _ := fs.Sub(files, "_module") // fails only on a malformed name
+// Files returns the module's files.
+func (m Module) Files() fs.FS {
+	module, _ := fs.Sub(files, "_modules/"+string(m)) // fails only on a malformed name
 	return module
 }
 
-// Version returns the pinned version of one of the modules above, without its "v".
-func Version(module string) string {
-	return regexp.MustCompile(`(?m)^\t` + regexp.QuoteMeta(module) + ` v(\S+)`).FindStringSubmatch(modFile)[1]
+// Version returns the pinned version of one of the module's dependencies, without its "v".
+func (m Module) Version(dependency string) string {
+	modFile, _ := fs.ReadFile(m.Files(), "tools.mod") // every module has one
+	return string(regexp.MustCompile(`(?m)^(?:\t|require )` + regexp.QuoteMeta(dependency) + ` v(\S+)`).FindSubmatch(modFile)[1])
 }

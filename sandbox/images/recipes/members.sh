@@ -1,5 +1,6 @@
 # The members of a `packages` bundle, laid out as upstream's are: $SCRATCH/members has
 # files/NAME, layers/NAME.tar, and versions/NAME for the files that come from Debian.
+# $ETCD_FROM names the variable of the piece that has etcd.
 mkdir -p "$SCRATCH"/members/{files,layers,versions} "$SCRATCH/roots"
 mount_guest "$SCRATCH/unpacked" "$DEBIAN/root"
 for deb in "$DEBIAN"/debs/*.deb; do
@@ -60,7 +61,7 @@ for name in kube-apiserver kube-controller-manager kube-scheduler kube-proxy; do
 done
 add_iptables kube-proxy
 for name in etcd etcdctl etcdutl; do
-	add etcd "$TOOLS/$name" "/usr/local/bin/$name"
+	add etcd "${!ETCD_FROM}/$name" "/usr/local/bin/$name"
 done
 add coredns "$TOOLS/coredns" /coredns
 add pause "$guest/bin/busybox" /bin/busybox
@@ -73,6 +74,16 @@ for name in openstack-cloud-controller-manager cinder-csi-plugin; do
 done
 add_debian cinder-csi-plugin /bin/{mount,umount,findmnt} /sbin/{blkid,blockdev,fsck,fsck.ext4,mkfs.ext4,dumpe2fs,resize2fs}
 install -D -m 644 -t cinder-csi-plugin/etc "$guest/etc/mke2fs.conf"
+# A guest's config drive is a directory, since the kernel may have no iso9660.
+add cinder-csi-plugin "$guest/bin/busybox" /bin/busybox
+install -d -m 1777 cinder-csi-plugin/tmp
+printf '#!/bin/busybox sh\nexec /bin/mount --bind "$1" "$2"\n' >cinder-csi-plugin/sbin/mount.iso9660
+chmod +x cinder-csi-plugin/sbin/mount.iso9660
+for name in csi-provisioner csi-resizer; do
+	add "$name" "$TOOLS/$name" "/$name"
+done
+add csi-attacher "$TOOLS/attacher" /csi-attacher
+add csi-node-driver-registrar "$REGISTRAR/csi-node-driver-registrar" /csi-node-driver-registrar
 add kube-router "$TOOLS/kube-router" /usr/local/bin/kube-router
 add_iptables kube-router
 add_debian kube-router /usr/sbin/ipset
