@@ -26,7 +26,7 @@ const (
 	loginOption
 )
 
-// cloudOptions has every option that the cloud controller or Cinder's plugin reads, by section.
+// cloudOptions has every option that the cloud controller or Cinder's plugin reads, by section, but for Route.
 // Both pass over one that they do not know, so a slip would otherwise go unseen.
 func cloudOptions() map[string]map[string]optionKind {
 	const placement = "floating-network-id floating-subnet-id floating-subnet floating-subnet-tags network-id subnet-id member-subnet-id"
@@ -48,7 +48,6 @@ func cloudOptions() map[string]map[string]optionKind {
 		},
 		classSection:   {textOption: placement},
 		"Metadata":     {textOption: "search-order", durationOption: "request-timeout"},
-		"Route":        {textOption: "router-id"},
 		"BlockStorage": {boolOption: "rescan-on-resize ignore-volume-az ignore-volume-microversion", numberOption: "node-volume-attach-limit"},
 	} {
 		sections[section] = map[string]optionKind{}
@@ -74,6 +73,8 @@ func (v *validator) cloudConfig() {
 		section, name := SplitCloudSection(key)
 		switch {
 		case !v.printable(path, key):
+		case section == "Route":
+			v.Add(path, "the controller's routes need address pairs that apply would remove, and keep destroy from deleting the router; use a pod network that tunnels")
 		case sections[section] == nil:
 			v.Add(path, "cloud.conf has no such section%s", suggest.Hint(section, slices.Sorted(maps.Keys(sections))))
 		case section == classSection && name == "":

@@ -23,8 +23,10 @@ type addon struct {
 	// settings are what it is made from. It is applied again when their JSON changes, not when a
 	// newer kubestead words a manifest differently. A field that is added later must be omitzero.
 	settings *engine.Value[any]
-	// render gives the objects. installed says that an earlier run applied some.
-	render func(ctx context.Context, c *kubeclient.Client, installed bool) (*release, error)
+	// render gives the objects. old is what earlier runs left, and is empty before the first.
+	render func(ctx context.Context, c *kubeclient.Client, old *ledger) (*release, error)
+	// foreseen are its objects, if they are known while planning.
+	foreseen []kubeclient.Ref
 	// images are the names of those that kubestead brings to the nodes.
 	images []string
 	role   role
@@ -38,7 +40,10 @@ type role int
 const (
 	// A foundation is something that no other pod can run without. It starts at once.
 	foundation role = iota
-	// A service starts once cluster DNS runs, so that the two do not compete.
+	// A hostService needs no pod network, so it starts at once too. The cluster can do without it.
+	hostService
+	// A service starts once cluster DNS runs. Sooner, its first call to the API could come before
+	// kube-proxy's rules, and hang for half a minute.
 	service
 	// A custom add-on is the user's. It is a service, unless the user has foundations to bring.
 	custom
@@ -50,6 +55,7 @@ type release struct {
 	namespace              string
 	definitions            []*kubeclient.Object
 	before, objects, after []*kubeclient.Object
+	chart                  chartPin
 }
 
 //go:embed manifests/*.yaml
@@ -60,7 +66,7 @@ func builtIn[T any](name string, r role, images []string, settings func() T, fro
 	return &addon{
 		name: name, role: r, images: images,
 		settings: engine.Derive(func() any { return settings() }, from...),
-		render: func(context.Context, *kubeclient.Client, bool) (*release, error) {
+		render: func(context.Context, *kubeclient.Client, *ledger) (*release, error) {
 			text, err := fill(name, settings())
 			if err != nil {
 				return nil, err

@@ -34,13 +34,13 @@ func (a *addon) converge(ctx context.Context, c *kubeclient.Client) error {
 			return err
 		}
 	}
-	r, err := a.render(ctx, c, old.Installed)
+	r, err := a.render(ctx, c, old)
 	if err != nil {
 		return err
 	}
 
 	// The ledger comes first, so that no object is forgotten if the run is cut short.
-	now := &ledger{Name: a.name, Installed: old.Installed}
+	now := &ledger{Name: a.name, Installed: old.Installed, Chart: r.chart}
 	for _, o := range slices.Concat(r.definitions, r.objects) {
 		now.Objects = append(now.Objects, kubeclient.RefOf(o))
 	}
@@ -120,6 +120,10 @@ func applyOne(ctx context.Context, c *kubeclient.Client, o *kubeclient.Object) e
 		return fmt.Errorf("%s: %w", ref, err)
 	}
 	o = o.DeepCopy()
+	// A file that `kubectl get` wrote has these, and with them it could never be applied.
+	o.SetResourceVersion("")
+	o.SetUID("")
+	o.SetManagedFields(nil)
 	if !namespaced {
 		o.SetNamespace("")
 	}

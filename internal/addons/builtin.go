@@ -63,8 +63,10 @@ func apiAddressOf(endpoint facts.Endpoint) (a apiAddress) {
 	return a
 }
 
-// workersOnly reports whether pods that take traffic from outside stay off the control plane, as its balancers do.
-func (p *planner) workersOnly() bool { return p.spec.Workers() > 0 }
+// front says which nodes take traffic from outside, as the cloud's balancers and address pairs have it.
+type front struct{ Workers, ServersOnly bool }
+
+func (p *planner) front() front { return front{p.spec.FrontIsWorkers(), !p.spec.OnHosts()} }
 
 type policySettings struct {
 	Image      string
@@ -74,7 +76,7 @@ type policySettings struct {
 }
 
 func (p *planner) policy() *addon {
-	return builtIn(policyName, service, []string{artifacts.KubeRouter}, func() policySettings {
+	return builtIn(policyName, hostService, []string{artifacts.KubeRouter}, func() policySettings {
 		s := policySettings{Image: p.image(artifacts.KubeRouter), API: apiAddressOf(p.API.Get()), Services: p.spec.Network.Services}
 		for _, pods := range p.spec.Network.Pods {
 			s.IPv4, s.IPv6 = s.IPv4 || pods.Addr().Is4(), s.IPv6 || pods.Addr().Is6()
@@ -86,15 +88,15 @@ func (p *planner) policy() *addon {
 type traefikSettings struct {
 	Image string
 	// Address is what an Ingress's status shows, if there is any.
-	Address     netip.Addr `json:",omitzero"`
-	WorkersOnly bool
+	Address netip.Addr `json:",omitzero"`
+	Front   front
 	// HostNetwork is for the user's own pod network, which may not forward host ports.
 	HostNetwork bool
 }
 
 func (p *planner) traefik() *addon {
 	return builtIn(traefikName, service, []string{artifacts.Traefik}, func() traefikSettings {
-		s := traefikSettings{Image: p.image(artifacts.Traefik), WorkersOnly: p.workersOnly(), HostNetwork: p.spec.Network.Plugin == api.PluginNone}
+		s := traefikSettings{Image: p.image(artifacts.Traefik), Front: p.front(), HostNetwork: p.spec.Network.Plugin == api.PluginNone}
 		if p.Ingress != nil {
 			endpoint := p.Ingress.Get()
 			if s.Address = endpoint.Public; !s.Address.IsValid() && len(endpoint.Private) > 0 {
@@ -108,12 +110,12 @@ func (p *planner) traefik() *addon {
 type metalLBSettings struct {
 	Controller, Speaker string
 	Pools               []api.AddressPool
-	WorkersOnly         bool
+	Front               front
 }
 
 func (p *planner) metalLB() *addon {
 	return builtIn(metalLBName, service, []string{artifacts.MetalLBController, artifacts.MetalLBSpeaker}, func() metalLBSettings {
-		s := metalLBSettings{Controller: p.image(artifacts.MetalLBController), Speaker: p.image(artifacts.MetalLBSpeaker), WorkersOnly: p.workersOnly()}
+		s := metalLBSettings{Controller: p.image(artifacts.MetalLBController), Speaker: p.image(artifacts.MetalLBSpeaker), Front: p.front()}
 		var taken []netip.Addr
 		if p.spec.Ingress != nil {
 			taken = p.spec.Ingress.Addresses

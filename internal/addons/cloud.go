@@ -77,7 +77,7 @@ func (p *planner) cloudClient() cloudClient {
 		Balancers: p.spec.ServiceLoadBalancer.Type == api.ServicesOctavia, OnHosts: p.spec.OnHosts(),
 		Overrides: p.spec.OpenStack.CloudConfig, TrustBundle: p.spec.TrustBundle, API: apiAddressOf(p.API.Get()),
 	}
-	if proxy := p.spec.Proxy; proxy.HTTP != "" || proxy.HTTPS != "" {
+	if proxy := p.spec.Proxy; proxy.Set() {
 		c.Proxy = map[string][]byte{
 			"HTTP_PROXY": []byte(proxy.HTTP), "HTTPS_PROXY": []byte(proxy.HTTPS),
 			"NO_PROXY": []byte(strings.Join(p.spec.NoProxy(p.API.Get().Hosts()...), ",")),
@@ -122,7 +122,7 @@ func (s cinderSettings) NodeConf() string {
 
 func (p *planner) cinder() *addon {
 	images := []string{artifacts.CinderPlugin, artifacts.CSIProvisioner, artifacts.CSIAttacher, artifacts.CSIResizer, artifacts.CSIRegistrar}
-	return builtIn(cinderName, service, images, func() cinderSettings {
+	return builtIn(cinderName, hostService, images, func() cinderSettings {
 		return cinderSettings{
 			Plugin: p.image(artifacts.CinderPlugin), Provisioner: p.image(artifacts.CSIProvisioner), Attacher: p.image(artifacts.CSIAttacher),
 			Resizer: p.image(artifacts.CSIResizer), Registrar: p.image(artifacts.CSIRegistrar),

@@ -63,15 +63,11 @@ func (c cloudClient) conf() cloudConf {
 		set("LoadBalancer", "lb-provider", cloud.Provider)
 		// Without monitors, a balancer goes on sending to a dead node.
 		set("LoadBalancer", "create-monitor", true)
-		// OVN knows no other method, and keeps clients' addresses, so that each Service needs rules of its own.
-		ovn := cloud.Provider == "ovn"
-		if chosen := c.Overrides["LoadBalancer"]["lb-provider"]; len(chosen) > 0 {
-			ovn = chosen[0] == "ovn"
-		}
-		if ovn {
+		// OVN knows no other method.
+		if cloud.Provider == "ovn" {
 			set("LoadBalancer", "lb-method", "SOURCE_IP_PORT")
 		}
-		set("LoadBalancer", "manage-security-groups", cloud.ManageSecurityGroups || ovn)
+		set("LoadBalancer", "manage-security-groups", cloud.ManageSecurityGroups)
 	}
 	if !c.OnHosts { // the user's own servers may have no config drive
 		set("Metadata", "search-order", "configDrive")

@@ -3,11 +3,14 @@ package addons
 import (
 	"context"
 	"fmt"
+	"maps"
 	"os"
+	"slices"
 
 	"kubestead/api"
 	"kubestead/internal/engine"
 	"kubestead/internal/kubeclient"
+	"kubestead/internal/yamldoc"
 )
 
 // manifestsName is that of one add-on for all the user's files, so that objects can move between them.
@@ -49,19 +52,29 @@ func readManifests(files []string, problems *api.Problems) *addon {
 		}
 	}
 	return &addon{
-		name: manifestsName, role: custom, settings: engine.Known[any](content),
-		render: func(context.Context, *kubeclient.Client, bool) (*release, error) {
+		name: manifestsName, role: custom, settings: engine.Known[any](content), foreseen: slices.Collect(maps.Keys(sources)),
+		render: func(context.Context, *kubeclient.Client, *ledger) (*release, error) {
 			return &release{objects: objects}, nil
 		},
 	}
 }
 
 func readManifest(file string) ([]*kubeclient.Object, error) {
-	text, err := os.ReadFile(file)
+	content, err := os.Open(file)
 	if err != nil {
 		return nil, err
 	}
-	return parseInto("default", file, string(text))
+	defer content.Close()
+	text, err := yamldoc.ReadText(file, content)
+	if err != nil {
+		return nil, err
+	}
+	objects, err := parseInto("default", file, string(text))
+	// What a failed download leaves must not pass for a wish to delete everything.
+	if err == nil && len(objects) == 0 {
+		return nil, fmt.Errorf("%s holds no objects; to remove those that it had, take it off the list", file)
+	}
+	return objects, err
 }
 
 // parseInto gives a namespace to the objects that name none.

@@ -26,8 +26,9 @@ import (
 )
 
 const (
-	fetchTime      = 3 * time.Minute
-	chartMediaType = "application/vnd.cncf.helm.chart.content.v1.tar+gzip"
+	fetchTime       = 3 * time.Minute
+	largestDownload = 128 << 20
+	chartMediaType  = "application/vnd.cncf.helm.chart.content.v1.tar+gzip"
 )
 
 // fetchChart downloads a chart to this computer. Helm's own downloader would bring its plugin runtime along.
@@ -132,7 +133,14 @@ func download(ctx context.Context, at *url.URL) ([]byte, error) {
 		}
 		return nil, err
 	}
-	body, err := io.ReadAll(response.Body)
+	return readDownload(response.Body)
+}
+
+func readDownload(content io.Reader) ([]byte, error) {
+	body, err := io.ReadAll(io.LimitReader(content, largestDownload+1))
+	if len(body) > largestDownload {
+		return nil, fmt.Errorf("a download is larger than the limit of %d MiB", largestDownload>>20)
+	}
 	return body, engine.Passing(err)
 }
 
@@ -174,7 +182,7 @@ func fromRegistry(ctx context.Context, c api.Chart) ([]byte, error) {
 				return nil, err
 			}
 			defer content.Close()
-			return io.ReadAll(content)
+			return readDownload(content)
 		}
 	}
 	return nil, fmt.Errorf("%s is not a chart", ref)

@@ -31,10 +31,7 @@ type chartSettings struct {
 // chart describes a release. Helm's own engine renders it, and it is then applied like any add-on.
 func (p *planner) chart(c api.Chart) (*addon, error) {
 	settings := chartSettings{Chart: c.Chart, Repository: c.Repository, Version: c.Version, Values: c.Values}
-	// Rendering changes a chart, so each try loads its own.
-	load := func(ctx context.Context) (*chart.Chart, error) { return fetchChart(ctx, c) }
 	if c.IsLocal() {
-		load = func(context.Context) (*chart.Chart, error) { return loader.Load(c.Chart) }
 		local, err := loader.Load(c.Chart)
 		if err != nil {
 			return nil, fmt.Errorf("%w; a chart's name needs a repository", err)
@@ -46,14 +43,35 @@ func (p *planner) chart(c api.Chart) (*addon, error) {
 	}
 	return &addon{
 		name: "helm." + c.Namespace + "." + c.Name, role: custom, settings: engine.Known[any](settings),
-		render: func(ctx context.Context, client *kubeclient.Client, installed bool) (*release, error) {
-			loaded, err := load(ctx)
+		render: func(ctx context.Context, client *kubeclient.Client, old *ledger) (*release, error) {
+			// Rendering changes a chart, so each try loads its own.
+			loaded, pin, err := loadChart(ctx, c, old.Chart)
 			if err != nil {
 				return nil, err
 			}
-			return p.renderChart(ctx, client, loaded, c, installed)
+			r, err := p.renderChart(ctx, client, loaded, c, old.Installed)
+			if err == nil {
+				r.chart = pin
+			}
+			return r, err
 		},
 	}, nil
+}
+
+func loadChart(ctx context.Context, c api.Chart, old chartPin) (*chart.Chart, chartPin, error) {
+	if c.IsLocal() {
+		loaded, err := loader.Load(c.Chart)
+		return loaded, chartPin{}, err
+	}
+	pin := chartPin{Asked: digest([]string{c.Chart, c.Version})}
+	if pin.Asked == old.Asked {
+		c.Version = old.Version
+	}
+	loaded, err := fetchChart(ctx, c)
+	if err == nil {
+		pin.Version = loaded.Metadata.Version
+	}
+	return loaded, pin, err
 }
 
 // contentOf leaves out the files' times, which differ between two checkouts.

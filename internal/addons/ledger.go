@@ -35,7 +35,14 @@ type ledger struct {
 	// Dropped were once among Objects, and are still to be pruned.
 	Dropped []kubeclient.Ref `json:"dropped,omitempty"`
 	// Installed says that it has been applied in full at least once.
-	Installed bool `json:"installed,omitempty"`
+	Installed bool     `json:"installed,omitempty"`
+	Chart     chartPin `json:"chart,omitzero"`
+}
+
+// chartPin keeps a downloaded chart at the version that it first resolved to, until the file asks for another.
+type chartPin struct {
+	Asked   string `json:"asked"`
+	Version string `json:"version"`
 }
 
 func ledgerPath(name string) string { return secretsPath + "/" + ledgerPrefix + name }

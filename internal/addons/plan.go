@@ -69,10 +69,11 @@ func Plan(g *engine.Graph, in Inputs) (*Planned, error) {
 	if err != nil {
 		return nil, err
 	}
-	early := func(a *addon) bool { return a.role == foundation || a.role == custom && p.Incomplete }
+	// These are what pods may need, and so what cluster DNS waits for.
+	first := func(a *addon) bool { return a.role == foundation || a.role == custom && p.Incomplete }
 	applied := map[string]engine.Need{}
 	for _, a := range wanted {
-		if early(a) {
+		if first(a) {
 			applied[a.name] = p.planApply(a)
 		}
 	}
@@ -80,9 +81,9 @@ func Plan(g *engine.Graph, in Inputs) (*Planned, error) {
 
 	var ready, loggedIn []engine.Need
 	for _, a := range wanted {
-		if !early(a) {
+		if !first(a) {
 			// A change never waits for DNS, which it may be meant to repair.
-			if p.Observed == nil || p.Observed.ledgers[a.name] == nil {
+			if a.role != hostService && (p.Observed == nil || p.Observed.ledgers[a.name] == nil) {
 				a.needs = append(a.needs, p.Complete)
 			}
 			if a.name == cinderName {
@@ -141,11 +142,15 @@ func (p *planner) changesOf(a *addon) []engine.Change {
 	if p.Observed == nil || p.Observed.ledgers[a.name] == nil {
 		return engine.Changing(engine.Create, "addon", a.name, "")
 	}
-	switch was := p.Observed.ledgers[a.name].Settings; {
-	case was == "":
-		return engine.Changing(engine.Update, "addon", a.name, "it was not finished")
-	case engine.Pending(a.settings) || was != digest(a.settings.Get()):
-		return []engine.Change{{Action: engine.Update, Kind: "addon", Name: a.name, Disruption: engine.Restarts, Detail: "new settings"}}
+	old := p.Observed.ledgers[a.name]
+	dropped := listOf(", without ", old.Objects, func(ref kubeclient.Ref) bool {
+		return a.foreseen != nil && !slices.ContainsFunc(a.foreseen, ref.Same)
+	})
+	switch {
+	case old.Settings == "":
+		return engine.Changing(engine.Update, "addon", a.name, "it was not finished"+dropped)
+	case engine.Pending(a.settings) || old.Settings != digest(a.settings.Get()):
+		return []engine.Change{{Action: engine.Update, Kind: "addon", Name: a.name, Disruption: engine.Restarts, Detail: "new settings" + dropped}}
 	}
 	if ref, missing := p.Observed.missing[a.name]; missing {
 		return engine.Changing(engine.Update, "addon", a.name, ref.String()+" is missing")
@@ -245,7 +250,7 @@ func (p *planner) planPrune(applied map[string]engine.Need) engine.Need {
 	for _, name := range slices.Sorted(maps.Keys(p.Observed.ledgers)) {
 		switch l := p.Observed.ledgers[name]; {
 		case !slices.Contains(wanted, name):
-			step.Changes = append(step.Changes, engine.Change{Action: engine.Delete, Kind: "addon", Name: name, Disruption: engine.Restarts, Detail: keptOf(l)})
+			step.Changes = append(step.Changes, engine.Change{Action: engine.Delete, Kind: "addon", Name: name, Disruption: engine.Restarts, Detail: listOf("keeps ", l.Objects, holdsData)})
 		case len(l.Dropped) > 0:
 			step.Changes = append(step.Changes, engine.Changing(engine.Update, "addon", name, "prune what it no longer has")...)
 		}
@@ -253,20 +258,20 @@ func (p *planner) planPrune(applied map[string]engine.Need) engine.Need {
 	return p.g.Do(step, func(ctx context.Context) error { return prune(ctx, p.Client.Get(), wanted) })
 }
 
-// keptOf says what stays behind when an add-on is removed.
-func keptOf(l *ledger) string {
+// listOf names the first few of the objects that are picked, after a lead-in. It is empty if none is.
+func listOf(lead string, refs []kubeclient.Ref, picked func(kubeclient.Ref) bool) string {
 	const most = 3
-	var kept []string
-	for _, ref := range l.Objects {
-		if holdsData(ref) {
-			kept = append(kept, ref.String())
+	var names []string
+	for _, ref := range refs {
+		if picked(ref) {
+			names = append(names, ref.String())
 		}
 	}
 	switch {
-	case len(kept) == 0:
+	case len(names) == 0:
 		return ""
-	case len(kept) > most:
-		kept = append(kept[:most], fmt.Sprintf("and %d more", len(kept)-most))
+	case len(names) > most:
+		names = append(names[:most], fmt.Sprintf("and %d more", len(names)-most))
 	}
-	return "keeps " + strings.Join(kept, ", ")
+	return lead + strings.Join(names, ", ")
 }

@@ -63,7 +63,10 @@ func pruneOne(ctx context.Context, c *kubeclient.Client, ref kubeclient.Ref, inU
 		return err
 	}
 	same := func(other kubeclient.Ref) bool {
-		return other.Name == ref.Name && other.GroupKind() == ref.GroupKind() && (found.Namespace == "" || other.Namespace == ref.Namespace)
+		if found.Namespace == "" { // its kind has none, whatever a manifest says
+			other.Namespace = ref.Namespace
+		}
+		return ref.Same(other)
 	}
 	switch {
 	case slices.ContainsFunc(inUse, same):

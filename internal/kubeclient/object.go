@@ -96,7 +96,12 @@ func (r Ref) GroupKind() string {
 	return schema.FromAPIVersionAndKind(r.APIVersion, r.Kind).GroupKind().String()
 }
 
-// ErrUnknownKind is wrapped in a Passing error, since a definition may be on its way.
+// Same reports whether both name one object, in whichever versions of its kind.
+func (r Ref) Same(other Ref) bool {
+	return r.Name == other.Name && r.Namespace == other.Namespace && r.GroupKind() == other.GroupKind()
+}
+
+// ErrUnknownKind is wrapped in a Passing error if a definition may be on its way.
 var ErrUnknownKind = errors.New("the cluster has no such kind")
 
 // Locate returns an object's path, and whether its kind has namespaces.
@@ -135,6 +140,9 @@ func (c *Client) resource(ctx context.Context, group, kind string) (metav1.APIRe
 	}
 	if i := slices.IndexFunc(c.resources[group], matches); i >= 0 {
 		return c.resources[group][i], nil
+	}
+	if !strings.Contains(group, ".") { // no definition can add to such a group
+		return metav1.APIResource{}, ErrUnknownKind
 	}
 	return metav1.APIResource{}, engine.Passing(ErrUnknownKind)
 }

@@ -159,7 +159,7 @@ spec:
     metadata:
       labels: {app: metallb, component: speaker}
     spec:
-      {{ template "edge" .WorkersOnly }}
+      {{ template "front" .Front }}
       hostNetwork: true
       priorityClassName: system-node-critical
       serviceAccountName: speaker
@@ -167,7 +167,9 @@ spec:
       containers:
         - name: speaker
           image: {{ json .Speaker }}
-          args: ["--ml-labels=app=metallb,component=speaker", --ml-secret-key-path=/etc/memberlist]
+          args:
+            - --ml-labels=app=metallb,component=speaker
+            - --ml-secret-key-path=/etc/memberlist
           env:
             - name: METALLB_NODE_NAME
               valueFrom: {fieldRef: {fieldPath: spec.nodeName}}

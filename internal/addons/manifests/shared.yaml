@@ -16,18 +16,21 @@ kind: ClusterRole
 metadata: {name: "kubestead:{{ . }}"}
 {{- end }}
 
-{{/* Where traffic from outside arrives: every worker, whatever its taints, or else the control plane. */}}
-{{ define "edge" -}}
-nodeSelector: {kubernetes.io/os: linux}
+{{/* A pod on each node that takes traffic from outside, whatever its taints. */}}
+{{ define "front" -}}
+nodeSelector:
+        kubernetes.io/os: linux
+        {{- if .ServersOnly }}
+        kubestead/machine: server
+        {{- end }}
       tolerations:
         - operator: Exists
-      {{- if . }}
       affinity:
         nodeAffinity:
           requiredDuringSchedulingIgnoredDuringExecution:
             nodeSelectorTerms:
-              - matchExpressions: [{key: node-role.kubernetes.io/control-plane, operator: DoesNotExist}]
-      {{- end }}
+              - matchExpressions:
+                  - {key: node-role.kubernetes.io/control-plane, operator: {{ if .Workers }}DoesNotExist{{ else }}Exists{{ end }}}
 {{- end }}
 
 {{/* A pod with the cloud's login. It stays on the control plane, needs neither pod network

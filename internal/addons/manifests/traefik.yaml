@@ -41,7 +41,7 @@ spec:
     metadata:
       labels: {app.kubernetes.io/name: traefik}
     spec:
-      {{ template "edge" .WorkersOnly }}
+      {{ template "front" .Front }}
       priorityClassName: system-cluster-critical
       serviceAccountName: traefik
       {{- if .HostNetwork }}
