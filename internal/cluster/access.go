@@ -7,9 +7,7 @@ import (
 	"fmt"
 	"net"
 	"net/netip"
-	"os/user"
 	"strconv"
-	"strings"
 	"sync"
 
 	"kubestead/api"
@@ -25,12 +23,31 @@ type access struct {
 	// outside dials from the user's side of the cloud: from here, or from the jump host.
 	outside func() (host.Dialer, error)
 
-	mu   sync.Mutex
-	open []*host.Host
+	directory *host.Directory
+	// login is that of hosts, less their names.
+	login host.Login
+
+	mu sync.Mutex
+	// open are the connections to servers, and hosts those to existing machines.
+	open  []*host.Host
+	hosts map[api.Host]*host.Host
 }
 
-func newAccess(spec api.SSH) *access {
-	a := &access{spec: spec}
+func newAccess(ctx context.Context, cluster *api.Spec) *access {
+	spec := cluster.SSH
+	a := &access{spec: spec, directory: &host.Directory{KeyFile: spec.PrivateKey}, hosts: map[api.Host]*host.Host{}}
+	a.login = host.Login{User: spec.User, Port: spec.Port, Jump: spec.JumpHost}
+	// Beside servers, the defaults are those of the servers, and say nothing of the hosts.
+	if !cluster.OnHosts() {
+		var defaults api.Cluster
+		defaults.Default()
+		if spec.User == defaults.Spec.SSH.User {
+			a.login.User = ""
+		}
+		if spec.Port == defaults.Spec.SSH.Port {
+			a.login.Port = 0
+		}
+	}
 	a.identities = sync.OnceValues(func() (*host.Identities, error) {
 		identities, err := host.LoadIdentities(spec.PrivateKey)
 		if err == nil {
@@ -42,32 +59,29 @@ func newAccess(spec api.SSH) *access {
 		if spec.Access != api.AccessJumpHost {
 			return new(net.Dialer).DialContext, nil
 		}
-		jump, err := a.jumpHost()
-		if err != nil {
-			return nil, fmt.Errorf("ssh.jumpHost: %w", err)
-		}
-		return jump.DialContext, nil
+		return a.directory.Jump(ctx, spec.JumpHost)
 	})
 	return a
 }
 
-func (a *access) jumpHost() (*host.Host, error) {
-	login, address, named := strings.Cut(a.spec.JumpHost, "@")
-	if !named {
-		me, err := user.Current()
-		if err != nil {
-			return nil, err
-		}
-		login, address = me.Username, a.spec.JumpHost
+// existing returns the one connection to a host, which lasts through all rounds.
+func (a *access) existing(ctx context.Context, entry api.Host) (*host.Host, error) {
+	a.mu.Lock()
+	h := a.hosts[entry]
+	a.mu.Unlock()
+	if h != nil {
+		return h, nil
 	}
-	if _, _, err := net.SplitHostPort(address); err != nil {
-		address = net.JoinHostPort(strings.Trim(address, "[]"), "22")
-	}
-	known, err := host.KnownHosts(host.UserFile("known_hosts"), address)
+	login := a.login
+	login.Name, login.HostKey = entry.Address, entry.HostKey
+	h, err := a.directory.Reach(ctx, login)
 	if err != nil {
 		return nil, err
 	}
-	return a.host(host.Target{Address: address, User: login, HostKeys: known, Dial: new(net.Dialer).DialContext})
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	a.hosts[entry] = h
+	return h, nil
 }
 
 // machine returns a Host at address that must be one of the given machines. It
@@ -107,10 +121,20 @@ func (a *access) keep(h *host.Host) *host.Host {
 	return h
 }
 
-func (a *access) close() {
+// closeServers ends the connections of the last look, since their gateway may have changed.
+func (a *access) closeServers() {
 	for _, h := range a.open {
 		h.Close()
 	}
+	a.open = nil
+}
+
+func (a *access) close() {
+	a.closeServers()
+	for _, h := range a.hosts {
+		h.Close()
+	}
+	a.directory.Close()
 }
 
 // route is the way to the machines that exist.
@@ -173,7 +197,7 @@ func isDistrust(err error) bool {
 // userDial is how the user reaches the endpoint: nil for directly, else through
 // the jump host, where nothing but that leads to a private address.
 func (a *access) userDial(spec *api.Spec) (host.Dialer, error) {
-	private := spec.OpenStack.ExternalNetwork == "" && !spec.API.FloatingIP.IsValid() && spec.API.Hostname == ""
+	private := (spec.OpenStack.ExternalNetwork == "" || spec.OnHosts()) && !spec.API.FloatingIP.IsValid() && spec.API.Hostname == ""
 	if a.spec.Access == api.AccessJumpHost && private {
 		return a.outside()
 	}

@@ -2,6 +2,7 @@ package cluster
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"net/netip"
 	"os"
@@ -34,6 +35,8 @@ type Result struct {
 	Nodes      []NodeAddresses `json:"nodes,omitempty"`
 	// Awaited is what the user must install before pods can run.
 	Awaited string `json:"awaited,omitempty"`
+	// Kept is what a destroy has left in the cloud.
+	Kept []openstack.Kept `json:"kept,omitempty"`
 
 	authority *kube.Authority
 }
@@ -46,53 +49,82 @@ type NodeAddresses struct {
 
 // Apply makes the cluster what the file says. It is also how a run that failed is resumed.
 func (c *Cluster) Apply(ctx context.Context, scope Scope, consent Consent) (*Result, error) {
-	return c.change(ctx, "apply", consent, func(ctx context.Context) (*Plan, error) { return c.Plan(ctx, scope) })
-}
-
-// Destroy removes all that the cluster owns, and nothing else. It needs no SSH.
-func (c *Cluster) Destroy(ctx context.Context, consent Consent) (*Result, error) {
-	return c.change(ctx, "destroy", consent, func(ctx context.Context) (*Plan, error) {
-		inventory, err := c.cloud.Inventory(ctx, c.Name())
-		if err != nil {
-			return nil, err
+	return c.change(ctx, "apply", consent, func(ctx context.Context, last *Plan) (*Plan, error) {
+		// What was asked for beyond the file is done once. A host keeps its name when it is replaced.
+		if last != nil && !last.prelude {
+			scope.restore, scope.Rotate = nil, false
+			scope.Replace = slices.DeleteFunc(slices.Clone(scope.Replace), func(node string) bool {
+				return slices.ContainsFunc(last.graph.Changes(), func(c engine.Change) bool { return c.Name == node && c.Disruption == engine.Deletes })
+			})
 		}
-		g := new(engine.Graph)
-		c.cloud.PlanDestroy(g, inventory)
-		return &Plan{graph: g, Changes: g.Changes(), result: func() *Result { return &Result{Name: c.Name()} }}, nil
+		return c.Plan(ctx, scope)
 	})
 }
 
+// planner observes and plans one round. last is the round that has just run, if any has.
+type planner func(_ context.Context, last *Plan) (*Plan, error)
+
 // change asks before it locks, so that nobody holds the lock while they think.
-// Under the lock it plans again, and asks again if that plan has anything new.
-func (c *Cluster) change(ctx context.Context, command string, consent Consent, makePlan func(context.Context) (*Plan, error)) (*Result, error) {
-	plan, err := makePlan(ctx)
+func (c *Cluster) change(ctx context.Context, command string, consent Consent, next planner) (*Result, error) {
+	first, err := next(ctx, nil)
 	if err != nil {
 		return nil, err
 	}
-	if !plan.idle() {
-		if err := consent.Approve(plan); err != nil {
+	last := first
+	if !first.idle() {
+		if err := consent.seek(first); err != nil {
 			return nil, engine.Refuse(err)
 		}
-		approved := plan.Changes
 		holder := fmt.Sprintf("%s (%s, process %d)", whoAmI(), command, os.Getpid())
-		err := engine.WithLock(ctx, c.cloud.Lock(c.Name()), holder, consent.WaitForLock, func(ctx context.Context) (err error) {
-			if plan, err = makePlan(ctx); err != nil || plan.idle() {
-				return err
+		approved := first.Changes
+		if err := engine.WithLock(ctx, first.lock, holder, consent.WaitForLock, func(ctx context.Context) (err error) {
+			// Another run may have changed things meanwhile.
+			if first, err = next(ctx, nil); err == nil && !within(first.Changes, approved) {
+				err = engine.Refuse(consent.seek(first))
 			}
-			if !within(plan.Changes, approved) {
-				if err := consent.Approve(plan); err != nil {
-					return engine.Refuse(err)
-				}
+			if err == nil {
+				last, err = runRounds(ctx, first, consent, next)
 			}
-			return plan.graph.Run(ctx, parallelSteps)
-		})
-		if err != nil {
+			return err
+		}); err != nil {
 			return nil, err
 		}
 	}
-	result := plan.result()
-	result.Changes = plan.Changes
+	result := last.result()
+	result.Changes = first.Changes
 	return result, nil
+}
+
+func (consent Consent) seek(plan *Plan) error {
+	if plan.blocked != nil {
+		return plan.blocked
+	}
+	return consent.Approve(plan)
+}
+
+// runRounds looks at the cluster afresh for each round, so that each is what a
+// new run would do after an interruption. It returns the last.
+func runRounds(ctx context.Context, plan *Plan, consent Consent, next planner) (*Plan, error) {
+	approved := plan.Changes
+	for !plan.idle() {
+		if err := plan.graph.Run(ctx, parallelSteps); err != nil || !plan.more {
+			return plan, err
+		}
+		last := plan
+		var err error
+		if plan, err = next(ctx, last); err == nil && deletesOthers(plan.Changes, approved) {
+			err, approved = consent.seek(plan), plan.Changes
+		}
+		if refusal, refused := errors.AsType[engine.Refusal](err); refused {
+			return nil, errors.New(refusal.Error()) // by now something has changed
+		} else if err != nil {
+			return nil, err
+		}
+		if plan.more && slices.Equal(plan.Changes, last.Changes) {
+			return nil, errors.New("the cluster is no nearer to the file than before; see `kubestead status`")
+		}
+	}
+	return plan, nil
 }
 
 // idle reports whether there is nothing to do, nor to wait for.
@@ -106,15 +138,21 @@ func within(changes, approved []engine.Change) bool {
 	return !slices.ContainsFunc(changes, func(change engine.Change) bool { return !shown[change] })
 }
 
-func newResult(s *survey, infra *openstack.Infrastructure, authority *kube.Authority) *Result {
-	r := &Result{Name: s.cluster.Metadata.Name, API: infra.API.Get(), authority: authority}
-	if infra.Ingress != nil {
-		r.Ingress = new(infra.Ingress.Get())
+// deletesOthers reports whether a later round would delete a node that the approved plan did not.
+func deletesOthers(changes, approved []engine.Change) bool {
+	doomed := map[string]bool{}
+	for _, change := range approved {
+		doomed[change.Name] = doomed[change.Name] || change.Disruption == engine.Deletes
 	}
-	if authority != nil {
-		r.Kubernetes, r.Awaited = s.record.Components.Kubernetes, kube.Awaited(&s.cluster.Spec)
+	return slices.ContainsFunc(changes, func(change engine.Change) bool { return change.Disruption == engine.Deletes && !doomed[change.Name] })
+}
+
+func newResult(s *survey, gr *ground) *Result {
+	r := &Result{Name: s.cluster.Metadata.Name, API: gr.api.Get()}
+	if gr.ingress != nil {
+		r.Ingress = new(gr.ingress.Get())
 	}
-	for _, n := range infra.Nodes {
+	for _, n := range gr.nodes {
 		r.Nodes = append(r.Nodes, NodeAddresses{n.Name, n.Addresses.Get()})
 	}
 	return r

@@ -4,6 +4,7 @@ package cluster
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"os/user"
@@ -16,18 +17,32 @@ import (
 // Cluster is a handle on a cluster that may or may not exist yet.
 type Cluster struct {
 	wanted *api.Cluster
+	// cloud is nil for a cluster of hosts that has no use for one.
 	cloud  *openstack.Cloud
 	access *access
 	bundle *artifacts.Bundle
 }
 
-// Open logs in to the cluster's cloud. The caller must Close the result.
+// Open logs in to the cloud of a cluster of servers. The caller must Close the result.
 func Open(ctx context.Context, wanted *api.Cluster) (*Cluster, error) {
-	cloud, err := openstack.Connect(ctx, wanted.Spec.OpenStack)
-	if err != nil {
-		return nil, err
+	c := &Cluster{wanted: wanted, access: newAccess(ctx, &wanted.Spec)}
+	if wanted.Spec.OnHosts() {
+		return c, nil
 	}
-	return &Cluster{wanted: wanted, cloud: cloud, access: newAccess(wanted.Spec.SSH)}, nil
+	return c, c.connect(ctx)
+}
+
+// connect logs in to the cloud, once. A cluster of hosts may never need to.
+func (c *Cluster) connect(ctx context.Context) (err error) {
+	if c.cloud == nil {
+		c.cloud, err = openstack.Connect(ctx, c.wanted.Spec.OpenStack)
+	}
+	return err
+}
+
+// TrustNewHostKeys names who decides about a host or a jump host that is not in known_hosts. By default it is refused.
+func (c *Cluster) TrustNewHostKeys(trust func(ctx context.Context, name, fingerprint string) (bool, error)) {
+	c.access.directory.Trust = trust
 }
 
 // Close ends every connection.
@@ -50,16 +65,20 @@ func List(ctx context.Context, where api.OpenStack) ([]openstack.Summary, error)
 	return cloud.List(ctx)
 }
 
-// existing finds what the cluster owns, which must be something.
-func (c *Cluster) existing(ctx context.Context) (*openstack.Inventory, error) {
-	inventory, err := c.cloud.Inventory(ctx, c.Name())
-	if err == nil && inventory.Empty() {
-		return nil, c.errAbsent()
-	}
-	return inventory, err
+func (c *Cluster) errUnfinished() error {
+	return fmt.Errorf("%s is not finished; run `kubestead apply`", c.Name())
 }
 
-func (c *Cluster) errAbsent() error {
+func (c *Cluster) errAbsent(s *survey) error {
+	if c.wanted.Spec.OnHosts() {
+		failures := []error{fmt.Errorf("no host that answers is a node of %s; `kubestead apply` makes it", c.Name())}
+		for _, h := range s.hosts {
+			if h.Silent != nil {
+				failures = append(failures, fmt.Errorf("%s: %w", h, h.Silent))
+			}
+		}
+		return errors.Join(failures...)
+	}
 	return fmt.Errorf("the project %s has no cluster %s; `kubestead apply` makes it, and `kubestead list` shows the others", c.cloud.Session.ProjectName, c.Name())
 }
 

@@ -88,7 +88,10 @@ func (c *Cluster) planConnection(g *engine.Graph, n openstack.Node, gateway *eng
 // while for the right one.
 func awaitLogin(ctx context.Context, h *host.Host, m facts.Machine) error {
 	if m.HostKeys.OneTime == "" {
-		return engine.Await(ctx, returnTime, h.Connect)
+		if err := engine.Await(ctx, returnTime, h.Connect); err != nil {
+			return fmt.Errorf("%w\n  If it is gone for good, use `kubestead node replace %s`", err, m.Name)
+		}
+		return nil
 	}
 	var firstAnswer time.Time
 	return engine.Await(ctx, firstBootTime, func(ctx context.Context) error {

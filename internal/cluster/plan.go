@@ -7,22 +7,31 @@ import (
 	"slices"
 
 	"kubestead/api"
+	"kubestead/internal/artifacts"
 	"kubestead/internal/engine"
 	"kubestead/internal/facts"
 	"kubestead/internal/kube"
 	"kubestead/internal/openstack"
 )
 
-// Scope says how much of the cluster a plan covers.
+// Scope says how much of the cluster a plan covers, and what it does beyond the file.
 type Scope struct {
-	// InfrastructureOnly stops when the cloud's resources are ready, and uses no SSH.
+	// InfrastructureOnly stops when the cloud's resources are ready, and logs in to no server.
 	InfrastructureOnly bool
-	// Refresh resolves image names again, for new servers.
+	// Refresh resolves image names and the components' releases again.
 	Refresh bool
+	// Replace names nodes to replace although nothing differs.
+	Replace []string
+	// Rotate gives the cluster a new credential for its cloud.
+	Rotate bool
+	Drain  kube.DrainOptions
+
+	restore *restoration
 }
 
 // Plan is what a run would do, and what the user should know first.
 type Plan struct {
+	// Changes are those of all rounds.
 	Changes  []engine.Change `json:"changes"`
 	Warnings []string        `json:"warnings,omitempty"`
 	// Unknown says why each node that could not be looked at could not.
@@ -34,14 +43,37 @@ type Plan struct {
 	Quota   []openstack.QuotaRow  `json:"quota,omitempty"`
 	Forward *openstack.Forwarding `json:"forward,omitempty"`
 
+	// graph is the next round.
 	graph *engine.Graph
+	// more says that another round follows. prelude says that this one only clears the way to the nodes.
+	more, prelude bool
+	// blocked is why the plan may be shown, but not run.
+	blocked error
+	lock    engine.Lock
 	// result may be called once the graph has run, or if there is no need for that.
 	result func() *Result
 }
 
+// ground is what Kubernetes stands on, be that servers, hosts or both.
+type ground struct {
+	// nodes has the control plane first.
+	nodes   []*kube.Node
+	leaving []*kube.Leaver
+	// later are the changes of the rounds after this one.
+	later []engine.Change
+
+	api, ingress *engine.Value[facts.Endpoint]
+	mtu          *engine.Value[int]
+	provider     *engine.Value[facts.CloudSettings]
+
+	// These are described in kube.Inputs.
+	reachable, balanced, bypassed, recorded engine.Need
+	saveRecord                              func(context.Context, facts.Record) error
+}
+
 // Plan observes the cluster and says what Apply would do. It changes nothing.
 func (c *Cluster) Plan(ctx context.Context, scope Scope) (*Plan, error) {
-	s, err := c.surveyCloud(ctx)
+	s, err := c.surveyGround(ctx, scope)
 	if err != nil {
 		return nil, err
 	}
@@ -49,136 +81,129 @@ func (c *Cluster) Plan(ctx context.Context, scope Scope) (*Plan, error) {
 		if err := c.surveyNodes(ctx, s); err != nil {
 			return nil, err
 		}
-		if err := c.checkAccess(ctx, s); err != nil {
-			return nil, engine.Refuse(err)
-		}
 	}
-	return c.plan(s, scope)
-}
-
-// checkAccess is the part of preflight that is about reaching the cluster.
-func (c *Cluster) checkAccess(ctx context.Context, s *survey) error {
-	var problems api.Problems
-	spec := &s.cluster.Spec
-	identities, err := c.access.identities()
-	if err != nil {
-		problems.Add("ssh.privateKey", "%v", err)
-		return problems
-	}
-	if keys := spec.SSH.AuthorizedKeys; len(keys) > 0 && !identities.Prefer(keys) {
-		problems.Add("ssh.authorizedKeys", "none of these is yours, so you would be locked out; add %q, or set ssh.privateKey", identities.PublicKey())
-	}
-	for _, m := range s.machines {
-		if err := s.unknown[m.Name]; isDistrust(err) {
-			problems.Add("", "%s: %v", m.Name, err)
-			break // behind a gateway, all give the same
-		}
-	}
-	dial, err := c.access.outside()
-	if err != nil {
-		problems.Add("", "%v", err)
-	} else if endpoint, ok := s.cloud.Endpoint(s.cluster); ok && spec.API.LoadBalancer == api.BalancerExternal && (s.record.CA == "" || s.authority != nil) {
-		// Any other endpoint is on a port of the cluster's own.
-		if err := kube.CheckVacant(ctx, endpoint.ForUsers(), s.authority, dial); err != nil {
-			problems.Add("api", "%v", err)
-		}
-	}
-	return problems.Err()
-}
-
-// plan turns a survey into steps. It reaches neither the cloud nor a node.
-func (c *Cluster) plan(s *survey, scope Scope) (*Plan, error) {
-	keys, err := c.authorizedKeys(s)
-	if err != nil {
-		return nil, engine.Refuse(err)
-	}
-	g := new(engine.Graph)
-	infra, err := c.cloud.Plan(g, s.cluster, s.cloud, openstack.PlanOptions{
-		Record: s.record, AuthorizedKeys: keys, Refresh: scope.Refresh,
-		Joined: s.joined, Unreachable: func(node string) bool { return s.silent[node] },
-	})
+	warnings, err := c.preflight(ctx, s, scope)
 	if err != nil {
 		return nil, err
 	}
-	plan := &Plan{graph: g, Warnings: infra.Warnings, Open: infra.Open, Quota: infra.Quota, Forward: infra.Forward}
-	authority := engine.Known[*kube.Authority](nil)
-	if !scope.InfrastructureOnly {
-		if authority, err = c.planKubernetes(g, s, infra); err != nil {
-			return nil, engine.Refuse(err)
+	plan, err := c.plan(s, scope)
+	if err != nil {
+		return nil, err
+	}
+	plan.Warnings = append(warnings, plan.Warnings...)
+	return plan, s.checkDrains(ctx, plan, scope.Drain)
+}
+
+// plan turns a survey into steps. It reaches neither the cloud nor a node, so every error is a refusal.
+func (c *Cluster) plan(s *survey, scope Scope) (_ *Plan, err error) {
+	defer func() { err = engine.Refuse(err) }()
+	g := new(engine.Graph)
+	plan := &Plan{graph: g, lock: c.lock(s)}
+	var gr *ground
+	if s.cluster.Spec.OnHosts() {
+		if gr, err = c.groundOfHosts(s); err != nil {
+			return nil, err
 		}
-		plan.Unknown, plan.Warnings = s.unknownNodes(), infra.Warnings
-		if s.record.Served {
-			plan.Unhealthy = s.problems()
+	} else {
+		infra, err := c.planServers(g, s, scope)
+		if err != nil {
+			return nil, err
+		}
+		plan.Warnings, plan.Open, plan.Quota, plan.Forward = infra.Warnings, infra.Open, infra.Quota, infra.Forward
+		// Every connection breaks when the SSH address moves, so the nodes are looked at afresh after that.
+		if s.record.Served && !scope.InfrastructureOnly && s.contacted() && engine.Pending(infra.Entrance) {
+			plan.graph, plan.prelude = g.SoFar(), true
+		}
+		gr = c.groundOfServers(g, s, infra, !scope.InfrastructureOnly)
+	}
+	plan.result = func() *Result { return newResult(s, gr) }
+	if !scope.InfrastructureOnly {
+		if err := c.planKubernetes(g, s, scope, gr, plan); err != nil {
+			return nil, err
 		}
 	}
-	plan.Changes = g.Changes()
-	plan.result = func() *Result { return newResult(s, infra, authority.Get()) }
+	plan.Changes = append(g.Changes(), gr.later...)
+	// After an eviction, the nodes that stay have yet to forget their former peers.
+	plan.more = plan.prelude || len(gr.leaving)+len(gr.later) > 0 || scope.restore != nil
 	return plan, nil
 }
 
-// planKubernetes joins the cloud's steps to those of the nodes and the add-ons.
-func (c *Cluster) planKubernetes(g *engine.Graph, s *survey, infra *openstack.Infrastructure) (*engine.Value[*kube.Authority], error) {
-	links := c.planLinks(g, s, infra)
-	pools := map[string]api.Pool{}
-	for _, pool := range s.cluster.Spec.AllPools() {
-		pools[pool.Name] = pool
+// planKubernetes joins the ground's steps to those of the nodes and the add-ons.
+func (c *Cluster) planKubernetes(g *engine.Graph, s *survey, scope Scope, gr *ground, plan *Plan) (err error) {
+	if len(s.hosts) > 0 {
+		if err := c.addHosts(g, s, scope, gr); err != nil {
+			return err
+		}
 	}
-	joined := map[string]bool{}
-	for _, m := range s.machines {
-		joined[m.Name] = m.Joined
+	in := kube.Inputs{
+		Cluster: s.cluster, Record: s.record, Nodes: gr.nodes, Leaving: gr.leaving, API: gr.api, Ingress: gr.ingress,
+		Reachable: gr.reachable, Balanced: gr.balanced, Bypassed: gr.bypassed, Recorded: gr.recorded, SaveRecord: gr.saveRecord,
+		Authority: s.authority, State: s.state, Members: s.membership(), Sound: s.sound, UpgradeFrom: s.upgradeFrom, Drain: scope.Drain,
 	}
-	nodes := make([]*kube.Node, len(infra.Nodes))
-	for i, n := range infra.Nodes {
-		nodes[i] = &kube.Node{Name: n.Name, Serial: n.Serial, Pool: pools[n.Pool], Joined: joined[n.Name] && !n.New, Addresses: n.Addresses, Link: links[n.Name]}
+	if c.cloud != nil {
+		in.CloudCA = c.cloud.Session.CACert
 	}
-
-	bundle, err := c.openBundle()
-	if err == nil && bundle != nil && bundle.Components != s.record.Components {
-		err = fmt.Errorf("%s holds other releases (%+v) than the cluster was made with (%+v)", c.bundlePath(), bundle.Components, s.record.Components)
+	if in.Bundle, err = c.bundleFor(s, gr.nodes); err != nil {
+		return err
 	}
-	// Nodes that have joined need no artifacts, so another laptop needs no bundle.
-	if err != nil && slices.ContainsFunc(nodes, func(n *kube.Node) bool { return !n.Joined }) {
-		return nil, api.Problems{{Path: "artifacts.bundle", Message: err.Error()}}
-	} else if err != nil {
-		bundle = nil
+	plan.Unknown = s.unknownNodes()
+	if scope.restore != nil {
+		if err := scope.restore.prepare(s, &in, plan.prelude); err != nil {
+			return err
+		}
+		kube.Plan(g, in)
+		return nil
+	}
+	if err := errors.Join(s.checkQuorum(gr), s.checkUpgrade()); err != nil {
+		return err
 	}
 	userDial, err := c.access.userDial(&s.cluster.Spec)
 	if err != nil {
-		return nil, err
+		return err
 	}
-
-	planned := kube.Plan(g, kube.Inputs{
-		Cluster: s.cluster, Record: s.record, Bundle: bundle, CloudCA: c.cloud.Session.CACert, Nodes: nodes, API: infra.API, Ingress: infra.Ingress,
-		Reachable: infra.Reachable, Balanced: infra.Balanced, Recorded: infra.Recorded,
-		Authority: s.authority, State: s.state,
-		SaveRecord: func(ctx context.Context, r facts.Record) error { return c.cloud.SaveRecord(ctx, c.Name(), r) },
-		MarkJoined: func(ctx context.Context, m facts.Machine) error { return c.cloud.MarkJoined(ctx, m.ID) },
-	})
-	installed, err := c.planAddons(g, s, infra, planned, false)
+	nodes := kube.Plan(g, in)
+	installed, err := c.planAddons(g, s, gr, nodes, scope.Rotate)
 	if err != nil {
-		return nil, err
+		return err
 	}
-	infra.Warnings = append(infra.Warnings, installed.Warnings...)
-	planned.Finish(installed.Ready, installed.Complete, userDial)
-	return planned.Authority, nil
+	nodes.Finish(installed.Ready, installed.Complete, userDial)
+
+	plan.Warnings = append(plan.Warnings, installed.Warnings...)
+	if s.record.Served {
+		plan.Unhealthy = s.problems()
+	}
+	plan.result = func() *Result {
+		r := newResult(s, gr)
+		r.Kubernetes, r.authority = s.record.Components.Kubernetes, nodes.Authority.Get()
+		if complete, ran := installed.Complete.Peek(); ran && !complete || !ran && !s.runsPods() {
+			r.Awaited = kube.Awaited(&s.cluster.Spec)
+		}
+		return r
+	}
+	return nil
 }
 
-// authorizedKeys are those of new servers: the file's or, without a list, the
-// user's own and whichever the control plane already takes.
-func (c *Cluster) authorizedKeys(s *survey) ([]string, error) {
-	if keys := s.cluster.Spec.SSH.AuthorizedKeys; len(keys) > 0 {
-		return keys, nil
+// bundleFor does without one that is missing or of other releases if no node needs artifacts, as on another laptop.
+func (c *Cluster) bundleFor(s *survey, nodes []*kube.Node) (*artifacts.Bundle, error) {
+	bundle, err := c.openBundle()
+	if err == nil && bundle != nil && bundle.Components != s.record.Components {
+		err = fmt.Errorf("%s holds other releases (%+v) than the cluster has (%+v); use the cluster's bundle, or move to this one with --refresh",
+			c.bundlePath(), bundle.Components, s.record.Components)
 	}
-	identities, err := c.access.identities()
-	if err != nil {
-		return nil, api.Problems{{Path: "ssh.privateKey", Message: err.Error()}}
+	if err == nil {
+		return bundle, nil
 	}
-	keys := []string{identities.PublicKey()}
-	for _, link := range s.controlPlane() {
-		keys = append(keys, link.State.AuthorizedKeys...)
+	if slices.ContainsFunc(nodes, func(n *kube.Node) bool { return !n.Joined }) || s.state != nil && len(s.state.Behind(s.record.Components.Kubernetes)) > 0 {
+		return nil, api.Problems{{Path: "artifacts.bundle", Message: err.Error()}}
 	}
-	slices.Sort(keys)
-	return slices.Compact(keys), nil
+	return nil, nil
+}
+
+func (c *Cluster) lock(s *survey) engine.Lock {
+	if s.cluster.Spec.OnHosts() {
+		return s.hosts.Lock()
+	}
+	return c.cloud.Lock(c.Name())
 }
 
 func (s *survey) unknownNodes() map[string]string {

@@ -4,42 +4,60 @@ import (
 	"cmp"
 	"crypto/rand"
 	"fmt"
-	"os"
 	"slices"
 	"strings"
 
 	"kubestead/api"
-	"kubestead/internal/artifacts"
 	"kubestead/internal/engine"
 	"kubestead/internal/facts"
-	"kubestead/internal/openstack"
-	"kubestead/internal/versions"
 )
 
 // settle completes the file, first from the cluster's record and then from the
-// cloud. It returns that record, or the one that a new cluster gets.
-func (c *Cluster) settle(observed *openstack.Observed) (*api.Cluster, facts.Record, error) {
-	settled := *c.wanted
-	spec := &settled.Spec
-	spec.Pools = slices.Clone(spec.Pools)
-	record, exists := observed.Record()
-	spec.API.LoadBalancer = cmp.Or(spec.API.LoadBalancer, record.Fixed.LoadBalancer)
-	spec.CloudProvider = cmp.Or(spec.CloudProvider, record.Fixed.CloudProvider, api.ProviderOpenStack)
-	spec.ServiceLoadBalancer.Type = cmp.Or(spec.ServiceLoadBalancer.Type, record.Fixed.ServiceLoadBalancer, serviceBalancerFor(spec, observed.HasOctavia()))
-	observed.Settle(&settled)
-	settled.Default()
-
-	problems := settled.Validate()
-	if exists {
-		problems = append(problems, fixedChanges(record, spec)...)
-	} else {
-		record = facts.Record{UID: strings.ToLower(rand.Text()[:10]), Fixed: fixedOf(spec)}
-		var err error
-		if record.Components, err = c.newComponents(); err != nil {
-			problems.Add("artifacts.bundle", "%v", err)
-		}
+// cloud, and makes the record what the run is to leave. It does so even if it refuses.
+func (c *Cluster) settle(s *survey, scope Scope) error {
+	var problems api.Problems
+	restored := scope.restore != nil && scope.restore.Backup != nil
+	switch {
+	case restored && !s.exists:
+		s.record = scope.restore.Backup.Record
+		s.record.Founders, s.record.Fixed.LoadBalancer = nil, ""
+	case restored && s.record.UID != scope.restore.Backup.Record.UID:
+		problems.Add("metadata.name", "the cluster that has this name now is not the one in the backup; destroy it first")
 	}
-	return &settled, record, engine.Refuse(problems.Err())
+	s.cluster = c.complete(s)
+	spec := &s.cluster.Spec
+	problems = append(problems, s.cluster.Validate()...)
+
+	switch fixed := &s.record.Fixed; {
+	case !s.exists && !restored:
+		s.record = facts.Record{UID: strings.ToLower(rand.Text()[:10]), Fixed: fixedOf(spec)}
+	case !s.exists:
+		// New machines may stand anywhere. What etcd's data depends on stays.
+		now := fixedOf(spec)
+		fixed.Machines, fixed.LoadBalancer, fixed.Port, fixed.BackendPort, fixed.SSHUser = now.Machines, now.LoadBalancer, now.Port, now.BackendPort, now.SSHUser
+	}
+	problems = append(problems, fixedChanges(s.record.Fixed, fixedOf(spec))...)
+	problems = append(problems, c.settleReleases(s, scope)...)
+	return engine.Refuse(problems.Err())
+}
+
+func (c *Cluster) complete(s *survey) *api.Cluster {
+	settled := *c.wanted
+	spec, fixed := &settled.Spec, s.record.Fixed
+	spec.Pools = slices.Clone(spec.Pools)
+	provider := api.ProviderNone
+	if !spec.OnHosts() {
+		provider = api.ProviderOpenStack
+		spec.API.LoadBalancer = cmp.Or(spec.API.LoadBalancer, fixed.LoadBalancer)
+	}
+	spec.CloudProvider = cmp.Or(spec.CloudProvider, fixed.CloudProvider, provider)
+	balancer := serviceBalancerFor(spec, s.cloud != nil && s.cloud.HasOctavia())
+	spec.ServiceLoadBalancer.Type = cmp.Or(spec.ServiceLoadBalancer.Type, fixed.ServiceLoadBalancer, balancer)
+	if s.cloud != nil {
+		s.cloud.Settle(&settled)
+	}
+	settled.Default()
+	return &settled
 }
 
 func serviceBalancerFor(spec *api.Spec, octavia bool) api.ServiceBalancer {
@@ -53,17 +71,20 @@ func serviceBalancerFor(spec *api.Spec, octavia bool) api.ServiceBalancer {
 }
 
 func fixedOf(s *api.Spec) facts.Fixed {
-	return facts.Fixed{
+	fixed := facts.Fixed{
 		Machines: s.Network.Machines, Pods: s.Network.Pods, Services: s.Network.Services,
 		NodePrefix: s.Network.NodePrefix, Plugin: s.Network.Plugin,
 		LoadBalancer: s.API.LoadBalancer, Port: s.API.Port, BackendPort: s.API.BackendPort,
-		CloudProvider: s.CloudProvider, ServiceLoadBalancer: s.ServiceLoadBalancer.Type, SSHUser: s.SSH.User,
+		CloudProvider: s.CloudProvider, ServiceLoadBalancer: s.ServiceLoadBalancer.Type,
 	}
+	if !s.OnHosts() {
+		fixed.SSHUser = s.SSH.User
+	}
+	return fixed
 }
 
 // fixedChanges finds the fields that differ from the record, each with the reason that it cannot.
-func fixedChanges(record facts.Record, spec *api.Spec) (problems api.Problems) {
-	was, now := record.Fixed, fixedOf(spec)
+func fixedChanges(was, now facts.Fixed) (problems api.Problems) {
 	for _, f := range []struct {
 		path     string
 		was, now any
@@ -85,41 +106,5 @@ func fixedChanges(record facts.Record, spec *api.Spec) (problems api.Problems) {
 			problems.Add(f.path, "cannot change from %s to %s: %s. Put it back, or make a new cluster", before, after, f.reason)
 		}
 	}
-	if running := record.Components.Kubernetes; !satisfies(running, spec.Kubernetes.Version) {
-		problems.Add("kubernetes.version", "the cluster runs %s, and this release of kubestead cannot upgrade it", running)
-	}
 	return problems
-}
-
-// satisfies reports whether a release is one that the file's version allows.
-func satisfies(release, version string) bool {
-	return version == "" || strings.HasPrefix(release+".", strings.TrimPrefix(version, "v")+".")
-}
-
-func (c *Cluster) newComponents() (versions.Components, error) {
-	version := c.wanted.Spec.Kubernetes.Version
-	bundle, err := c.openBundle()
-	switch {
-	case err != nil:
-		return versions.Components{}, err
-	case bundle == nil && version == "":
-		return versions.Newest(), nil
-	case bundle == nil:
-		return versions.For(version)
-	case !satisfies(bundle.Components.Kubernetes, version):
-		return versions.Components{}, fmt.Errorf("%s holds Kubernetes %s, but kubernetes.version is %s", c.bundlePath(), bundle.Components.Kubernetes, version)
-	}
-	return bundle.Components, nil
-}
-
-func (c *Cluster) bundlePath() string {
-	return cmp.Or(c.wanted.Spec.Artifacts.Bundle, os.Getenv("KUBESTEAD_BUNDLE"))
-}
-
-// openBundle returns nil if there is to be none.
-func (c *Cluster) openBundle() (_ *artifacts.Bundle, err error) {
-	if path := c.bundlePath(); c.bundle == nil && path != "" {
-		c.bundle, err = artifacts.Open(path)
-	}
-	return c.bundle, err
 }

@@ -7,7 +7,6 @@ import (
 	"maps"
 	"net/netip"
 	"slices"
-	"sync"
 	"time"
 
 	"kubestead/api"
@@ -51,10 +50,7 @@ type NodeStatus struct {
 
 // Status looks at everything, and changes nothing.
 func (c *Cluster) Status(ctx context.Context) (*Status, error) {
-	s, err := c.surveyCloud(ctx)
-	if s != nil && s.cloud.Empty() {
-		return nil, c.errAbsent()
-	}
+	s, err := c.locate(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -62,14 +58,17 @@ func (c *Cluster) Status(ctx context.Context) (*Status, error) {
 		return nil, err
 	}
 	status := &Status{Name: c.Name(), Kubernetes: s.record.Components.Kubernetes, Addons: s.workloads(), Problems: s.problems()}
-	status.API, _ = s.cloud.Endpoint(s.cluster)
+	status.API, _ = s.apiEndpoint()
 	for _, m := range s.machines {
 		status.Nodes = append(status.Nodes, s.nodeStatus(m))
 	}
-	status.checkEtcd(ctx, s)
+	status.checkEtcd(s)
 	status.checkCertificates(s, time.Now())
 
-	plan, err := c.plan(s, Scope{})
+	var plan *Plan
+	if err = c.settle(s, Scope{}); err == nil {
+		plan, err = c.drift(s)
+	}
 	if refusal, refused := errors.AsType[engine.Refusal](err); refused {
 		status.Warnings = append(status.Warnings, "apply would refuse: "+refusal.Error())
 	} else if err != nil {
@@ -79,6 +78,14 @@ func (c *Cluster) Status(ctx context.Context) (*Status, error) {
 	}
 	status.Healthy = len(status.Problems) == 0
 	return status, nil
+}
+
+// drift plans without measuring new hosts.
+func (c *Cluster) drift(s *survey) (*Plan, error) {
+	if err := s.hosts.Check(s.cluster, s.record, nil).Problems.Err(); err != nil {
+		return nil, engine.Refuse(err)
+	}
+	return c.plan(s, Scope{})
 }
 
 func (s *survey) nodeStatus(m facts.Machine) NodeStatus {
@@ -143,7 +150,7 @@ func (s *survey) problems() []string {
 	}
 	for _, name := range slices.Sorted(maps.Keys(s.state.Nodes)) {
 		if !present[name] && kube.IsOurs(s.state.Nodes[name]) {
-			note("%s: its server is gone", name)
+			note("%s: its machine is gone", name)
 		}
 	}
 	for _, w := range s.workloads() {
@@ -155,38 +162,23 @@ func (s *survey) problems() []string {
 	return problems
 }
 
-func (status *Status) checkEtcd(ctx context.Context, s *survey) {
-	if s.authority == nil {
-		return
-	}
-	failures := make([]error, len(status.Nodes))
+func (status *Status) checkEtcd(s *survey) {
 	controlPlanes := 0
-	var wg sync.WaitGroup
 	for i, n := range status.Nodes {
-		if n.Pool != api.ControlPlanePool {
-			continue
+		if n.Pool == api.ControlPlanePool {
+			controlPlanes++
 		}
-		controlPlanes++
-		if link := s.links[n.Name]; link != nil {
-			wg.Go(func() {
-				member, err := link.Etcd(ctx, s.authority)
-				if failures[i] = err; err == nil {
-					status.Nodes[i].Etcd = &member
-				}
-			})
+		if err := s.etcdFailures[n.Name]; err != nil {
+			status.Problems = append(status.Problems, fmt.Sprintf("%s: %v", n.Name, err))
+		} else if member, ok := s.etcd[n.Name]; ok {
+			status.Nodes[i].Etcd = &member
+			if len(member.Problems) > 0 {
+				status.Problems = append(status.Problems, fmt.Sprintf("etcd on %s: %s", n.Name, member.Problems[0]))
+			}
 		}
 	}
-	wg.Wait()
-	for i, n := range status.Nodes {
-		switch {
-		case failures[i] != nil:
-			status.Problems = append(status.Problems, failures[i].Error())
-		case n.Etcd == nil:
-		case len(n.Etcd.Problems) > 0:
-			status.Problems = append(status.Problems, fmt.Sprintf("etcd on %s: %s", n.Name, n.Etcd.Problems[0]))
-		case n.Etcd.Leader && n.Etcd.Members != controlPlanes:
-			status.Problems = append(status.Problems, fmt.Sprintf("etcd has %d members for %d control-plane servers", n.Etcd.Members, controlPlanes))
-		}
+	if members := s.membership(); members != nil && len(members) != controlPlanes {
+		status.Problems = append(status.Problems, fmt.Sprintf("etcd has %d members for %d control-plane nodes", len(members), controlPlanes))
 	}
 }
 
@@ -201,9 +193,9 @@ func (status *Status) checkCertificates(s *survey, now time.Time) {
 		status.Nodes[i].CertificatesExpire = expiry[first]
 		day := expiry[first].Format(time.DateOnly)
 		if left := expiry[first].Sub(now); left <= 0 {
-			status.Problems = append(status.Problems, fmt.Sprintf("%s: %s expired on %s", n.Name, first, day))
+			status.Problems = append(status.Problems, fmt.Sprintf("%s: %s expired on %s; run `kubestead certs renew`", n.Name, first, day))
 		} else if left < certificateNotice && first != kube.KubeletCertificate {
-			status.Warnings = append(status.Warnings, fmt.Sprintf("%s: %s expires on %s", n.Name, first, day))
+			status.Warnings = append(status.Warnings, fmt.Sprintf("%s: %s expires on %s; apply renews it in its last 30 days", n.Name, first, day))
 		}
 	}
 }

@@ -1,6 +1,7 @@
 package cluster
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -13,9 +14,11 @@ import (
 	"kubestead/api"
 	"kubestead/internal/addons"
 	"kubestead/internal/facts"
+	"kubestead/internal/hosts"
 	"kubestead/internal/kube"
 	"kubestead/internal/kubeclient"
 	"kubestead/internal/openstack"
+	"kubestead/internal/versions"
 )
 
 const (
@@ -29,11 +32,20 @@ var errUncontacted = errors.New("it has not been set up")
 
 // survey is everything that was observed of a cluster, at one time.
 type survey struct {
+	// cloud is nil for a cluster of hosts that has no use for one.
 	cloud *openstack.Observed
-	// cluster is the file, completed from record.
-	cluster  *api.Cluster
-	record   facts.Record
-	machines []facts.Machine
+	// exists says that the cluster has a record.
+	exists bool
+	// cluster is the file, completed from record. That is the one which a run is to leave.
+	cluster *api.Cluster
+	record  facts.Record
+	// upgradeFrom is nil unless the stored record has other releases.
+	upgradeFrom *versions.Components
+
+	// machines are the servers and then the hosts.
+	machines, servers []facts.Machine
+	hosts             hosts.Hosts
+	hostLinks         map[*hosts.Host]*kube.Link
 
 	// route is nil if there is no way in.
 	route *route
@@ -45,31 +57,79 @@ type survey struct {
 
 	// These are nil if no control-plane node could tell.
 	authority *kube.Authority
+	client    *kubeclient.Client
 	state     *kube.State
 	addons    *addons.State
 	// apiServers has the verdict on each control-plane node's own.
 	apiServers map[string]error
+	// Each control-plane node that answered is in etcd or, with the reason, in etcdFailures.
+	etcd         map[string]kube.EtcdMember
+	etcdFailures map[string]error
 	// endpoint is the verdict on the API as a user reaches it.
 	endpoint error
 }
 
-// surveyCloud looks at the cloud alone.
-func (c *Cluster) surveyCloud(ctx context.Context) (*survey, error) {
-	observed, err := c.cloud.Observe(ctx, c.wanted)
+// observe looks at the cloud and at the file's hosts, which between them have the record.
+func (c *Cluster) observe(ctx context.Context) (_ *survey, err error) {
+	c.access.closeServers()
+	s := &survey{
+		hostLinks: map[*hosts.Host]*kube.Link{}, links: map[string]*kube.Link{}, unknown: map[string]error{}, silent: map[string]bool{},
+		apiServers: map[string]error{}, etcd: map[string]kube.EtcdMember{}, etcdFailures: map[string]error{},
+	}
+	spec := &c.wanted.Spec
+	c.lookAt(ctx, s, hosts.InFile(spec))
+	if spec.OnHosts() {
+		s.record, s.exists = s.hosts.Record(c.Name())
+	}
+	if !spec.OnHosts() || cmp.Or(spec.CloudProvider, s.record.Fixed.CloudProvider) == api.ProviderOpenStack {
+		if err := c.connect(ctx); err != nil {
+			return nil, err
+		}
+		if s.cloud, err = c.cloud.Observe(ctx, c.wanted); err != nil {
+			return nil, err
+		}
+	}
+	if !spec.OnHosts() {
+		s.record, s.exists = s.cloud.Record()
+		s.servers = s.cloud.Machines()
+	}
+	s.listHosts()
+	return s, ctx.Err()
+}
+
+// surveyGround looks at all but the servers' insides and Kubernetes.
+func (c *Cluster) surveyGround(ctx context.Context, scope Scope) (*survey, error) {
+	s, err := c.observe(ctx)
 	if err != nil {
 		return nil, err
 	}
-	s := &survey{
-		cloud: observed, machines: observed.Machines(),
-		links: map[string]*kube.Link{}, unknown: map[string]error{}, silent: map[string]bool{}, apiServers: map[string]error{},
+	return s, c.settle(s, scope)
+}
+
+// locate is surveyGround for a cluster that must exist, and is not to be changed to fit the file.
+func (c *Cluster) locate(ctx context.Context) (*survey, error) {
+	s, err := c.observe(ctx)
+	if err != nil {
+		return nil, err
 	}
-	s.cluster, s.record, err = c.settle(observed)
-	return s, err
+	if !s.exists && (c.wanted.Spec.OnHosts() || s.cloud.Empty()) {
+		return nil, c.errAbsent(s)
+	}
+	s.cluster = c.complete(s)
+	return s, nil
+}
+
+func (s *survey) apiEndpoint() (_ facts.Endpoint, known bool) {
+	if spec := &s.cluster.Spec; spec.OnHosts() {
+		endpoint := s.hosts.Endpoint(spec)
+		return endpoint, len(endpoint.Hosts()) > 0
+	}
+	return s.cloud.Endpoint(s.cluster)
 }
 
 // surveyNodes looks at the machines and, through them, at Kubernetes.
 func (c *Cluster) surveyNodes(ctx context.Context, s *survey) error {
-	c.inspectMachines(ctx, s)
+	c.inspectServers(ctx, s)
 	s.endpoint = errors.New("no control-plane node with the cluster's CA answers")
 	for _, link := range s.controlPlane() {
 		if s.authority == nil && s.record.CA != "" && link.State.CA == s.record.CA {
@@ -82,26 +142,32 @@ func (c *Cluster) surveyNodes(ctx context.Context, s *survey) error {
 	if s.authority != nil {
 		var wg sync.WaitGroup
 		wg.Go(func() { s.endpoint = c.checkEndpoint(ctx, s) })
+		wg.Go(func() { s.observeEtcd(ctx) })
 		s.observeKubernetes(ctx)
 		wg.Wait()
+	}
+	if s.state != nil {
+		c.findOtherHosts(ctx, s)
+		for _, h := range s.hosts {
+			delete(s.unknown, h.Entry.Address) // it may have a name now
+		}
+		s.listHosts()
 	}
 	return ctx.Err()
 }
 
-func (c *Cluster) inspectMachines(ctx context.Context, s *survey) {
-	// A machine that still has its one-time key has nothing of ours on it.
-	contacted := func(m facts.Machine) bool { return m.HostKeys.OneTime == "" }
+func (c *Cluster) inspectServers(ctx context.Context, s *survey) {
 	noRoute := errUncontacted
-	if slices.ContainsFunc(s.machines, contacted) {
+	if s.contacted() {
 		var silent string
-		s.route, silent, noRoute = c.access.findRoute(ctx, s.cloud.Entrances(), s.machines)
+		s.route, silent, noRoute = c.access.findRoute(ctx, s.cloud.Entrances(), s.servers)
 		s.silent[silent] = true
 	}
 
 	var mu sync.Mutex
 	var group errgroup.Group
 	group.SetLimit(parallelLooks)
-	for _, m := range s.machines {
+	for _, m := range s.servers {
 		group.Go(func() error {
 			var link *kube.Link
 			err, tried := noRoute, s.route != nil && contacted(m)
@@ -123,6 +189,11 @@ func (c *Cluster) inspectMachines(ctx context.Context, s *survey) {
 	}
 	_ = group.Wait() // each failure is a fact about its machine
 }
+
+// A server that still has its one-time key has nothing of ours on it.
+func contacted(m facts.Machine) bool { return m.HostKeys.OneTime == "" }
+
+func (s *survey) contacted() bool { return slices.ContainsFunc(s.servers, contacted) }
 
 func (r *route) inspect(ctx context.Context, m facts.Machine) (*kube.Link, error) {
 	h, err := r.to(m)
@@ -175,21 +246,29 @@ func (s *survey) observeThrough(ctx context.Context, client *kubeclient.Client) 
 	}
 	installed, err := addons.Observe(ctx, client)
 	if err == nil {
-		s.state, s.addons = state, installed
+		s.client, s.state, s.addons = client, state, installed
 	}
 	return err
 }
 
-func (c *Cluster) checkEndpoint(ctx context.Context, s *survey) error {
-	endpoint, ok := s.cloud.Endpoint(s.cluster)
+// runsPods reports whether any pod of cluster DNS is ready.
+func (s *survey) runsPods() bool { return s.state != nil && s.state.CoreDNS.Ready > 0 }
+
+// userClient reaches the API as the user would.
+func (c *Cluster) userClient(s *survey) (*kubeclient.Client, error) {
+	endpoint, ok := s.apiEndpoint()
 	if !ok {
-		return errors.New("it has no address")
+		return nil, errors.New("it has no address")
 	}
 	dial, err := c.access.userDial(&s.cluster.Spec)
 	if err != nil {
-		return err
+		return nil, err
 	}
-	client, err := s.authority.Client(endpoint.ForUsers(), dial)
+	return s.authority.Client(endpoint.ForUsers(), dial)
+}
+
+func (c *Cluster) checkEndpoint(ctx context.Context, s *survey) error {
+	client, err := c.userClient(s)
 	if err != nil {
 		return err
 	}
@@ -198,13 +277,13 @@ func (c *Cluster) checkEndpoint(ctx context.Context, s *survey) error {
 
 // joined says whether a node has been part of the cluster, and yes when unsure.
 func (s *survey) joined(name string) bool {
-	at := slices.IndexFunc(s.machines, func(m facts.Machine) bool { return m.Name == name })
+	at := slices.IndexFunc(s.servers, func(m facts.Machine) bool { return m.Name == name })
 	switch {
-	case at >= 0 && s.machines[at].Joined:
+	case at >= 0 && s.servers[at].Joined:
 		return true
-	case s.record.CA == "", at >= 0 && s.machines[at].HostKeys.OneTime != "":
+	case s.record.CA == "", at >= 0 && s.servers[at].HostKeys.OneTime != "":
 		return false
-	case at >= 0 && s.machines[at].Pool == api.ControlPlanePool:
+	case at >= 0 && s.servers[at].Pool == api.ControlPlanePool:
 		return true // it may hold etcd's data without being a Node
 	}
 	return s.state == nil || s.state.Nodes[name] != nil

@@ -35,5 +35,10 @@ const (
 
 // Changing describes a step's single, harmless change.
 func Changing(action Action, kind, name, detail string) []Change {
-	return []Change{{Action: action, Kind: kind, Name: name, Disruption: Harmless, Detail: detail}}
+	return Disrupting(Harmless, action, kind, name, detail)
+}
+
+// Disrupting describes a step's single change, and its cost.
+func Disrupting(cost Disruption, action Action, kind, name, detail string) []Change {
+	return []Change{{Action: action, Kind: kind, Name: name, Disruption: cost, Detail: detail}}
 }

@@ -53,8 +53,8 @@ func (r Refusal) Unwrap() error { return r.Err }
 
 // Refuse marks err as a Refusal.
 func Refuse(err error) error {
-	if err == nil {
-		return nil
+	if _, already := errors.AsType[Refusal](err); err == nil || already {
+		return err
 	}
 	return Refusal{err}
 }

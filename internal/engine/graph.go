@@ -5,7 +5,10 @@
 // the code that uses a value does not care which it is.
 package engine
 
-import "context"
+import (
+	"context"
+	"slices"
+)
 
 // Step describes one piece of work.
 type Step struct {
@@ -62,3 +65,9 @@ func (g *Graph) Changes() []Change {
 
 // Len counts the steps.
 func (g *Graph) Len() int { return len(g.tasks) }
+
+// SoFar is a graph of the steps that have been added until now. Only one of the two may run.
+func (g *Graph) SoFar() *Graph { return &Graph{tasks: slices.Clone(g.tasks)} }
+
+// Planned is done when all the steps that have been added until now are.
+func (g *Graph) Planned() Need { return &Value[struct{}]{from: slices.Clone(g.tasks)} }

@@ -6,8 +6,8 @@ import "fmt"
 type Family struct {
 	// anchor is our file among the CAs, and retrust is shell code that reads those again.
 	anchor, retrust string
-	// remove is a command that removes a package, unless another needs it.
-	remove string
+	// list is shell code that names the packages that are installed. remove removes some, unless others need them.
+	list, remove string
 	// install is shell code that installs $packages, waiting for other users of the database.
 	install string
 	// providers names the package of each command that is not in one of its own name.
@@ -16,7 +16,7 @@ type Family struct {
 
 var debian = Family{
 	anchor: "/usr/local/share/ca-certificates/kubestead.crt", retrust: "update-ca-certificates >/dev/null",
-	remove: "dpkg --purge",
+	list: `dpkg-query -W -f '${Package}\n'`, remove: "dpkg --purge",
 	// apt has no wait for the lock on its lists, which a first boot's own update often holds.
 	install: `export DEBIAN_FRONTEND=noninteractive NEEDRESTART_SUSPEND=1
 waited=0
@@ -31,7 +31,7 @@ apt-get -qq -y -o DPkg::Lock::Timeout=600 -o Dpkg::Options::=--force-confold --n
 
 var redHat = Family{
 	anchor: "/etc/pki/ca-trust/source/anchors/kubestead.crt", retrust: "update-ca-trust extract",
-	remove:    "rpm -e",
+	list: `rpm -qa --qf '%{NAME}\n'`, remove: "rpm -e",
 	install:   `dnf -q -y --setopt=install_weak_deps=False install $packages >&2`,
 	providers: map[string]string{"iptables": "iptables-nft"},
 }
@@ -53,6 +53,11 @@ func (s System) InstallCommands(commands []string) (*Script, error) {
 	// sshd answers before cloud-init has written the package sources.
 	script.Shell(`waited=0
 while [ -d /run/cloud-init ] && [ ! -e /run/cloud-init/result.json ] && [ ! -e /run/cloud-init/disabled ] && [ "$((waited += 1))" -lt 3000 ]; do sleep 0.1; done`)
-	script.Shell(`[ ! -d ` + ledgerDir + ` ] || echo "$packages" >>` + ledgerDir + `/packages`)
+	// The ledger gets what they pulled in, too.
+	script.Shell(`if [ -d ` + ledgerDir + ` ]; then
+	` + s.Family.list + ` | sort >` + ledgerDir + `/before
+	note_packages() { echo $(` + s.Family.list + ` | sort | comm -13 ` + ledgerDir + `/before -) >>` + ledgerDir + `/packages; }
+	trap note_packages EXIT
+fi`)
 	return script.Shell(s.Family.install), nil
 }

@@ -2,14 +2,12 @@ package host
 
 import (
 	"bytes"
-	"crypto/ed25519"
 	"errors"
 	"fmt"
 	"net"
 	"slices"
 
 	"golang.org/x/crypto/ssh"
-	"golang.org/x/crypto/ssh/knownhosts"
 )
 
 // ErrHostKey says that a machine could not prove who it is.
@@ -43,34 +41,6 @@ func Pinned(keys ...string) (Verifier, error) {
 			return nil
 		}
 		return changedKey(shown)
-	}), nil
-}
-
-// KnownHosts accepts what a known_hosts file holds for address.
-func KnownHosts(file, address string) (Verifier, error) {
-	check, err := knownhosts.New(file)
-	if err != nil {
-		return Verifier{}, fmt.Errorf("%s cannot be verified: %w; connect to it once with ssh", address, err)
-	}
-	// The library tells which keys it knows only by refusing another.
-	stranger, err := ssh.NewPublicKey(make(ed25519.PublicKey, ed25519.PublicKeySize))
-	if err != nil {
-		return Verifier{}, err
-	}
-	var known []ssh.PublicKey
-	if refusal, ok := errors.AsType[*knownhosts.KeyError](check(address, &net.TCPAddr{}, stranger)); ok {
-		for _, k := range refusal.Want {
-			known = append(known, k.Key)
-		}
-	}
-	if len(known) == 0 {
-		return Verifier{}, fmt.Errorf("%s is not in %s; connect to it once with ssh, and check its key", address, file)
-	}
-	return accepting(known, func(name string, remote net.Addr, shown ssh.PublicKey) error {
-		if check(name, remote, shown) != nil {
-			return changedKey(shown)
-		}
-		return nil
 	}), nil
 }
 

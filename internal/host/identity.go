@@ -16,6 +16,8 @@ import (
 // ErrNoIdentity says that the user has no SSH key at all.
 var ErrNoIdentity = errors.New("no SSH key was found in the agent or in ~/.ssh; make one with ssh-keygen, or set ssh.privateKey")
 
+const keyVariable = "KUBESTEAD_SSH_KEY"
+
 // Identities are the keys that the user can log in with. There is at least one.
 type Identities struct {
 	Signers []ssh.Signer
@@ -25,7 +27,7 @@ type Identities struct {
 // KUBESTEAD_SSH_KEY. With neither it takes the agent's keys and the usual files.
 func LoadIdentities(file string) (*Identities, error) {
 	if file == "" {
-		file = os.Getenv("KUBESTEAD_SSH_KEY")
+		file = os.Getenv(keyVariable)
 	}
 	if file != "" {
 		signer, err := loadKey(file)

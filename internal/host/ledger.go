@@ -1,28 +1,80 @@
 package host
 
 // ledgerDir remembers what was changed on a machine that is not ours to delete.
-// Below it, made/PATH stands for a file that was new, kept/PATH is one as it was
-// before, and packages lists those that were installed.
+// Below it, made/PATH stands for a file that was new, and kept/PATH is one as it
+// was before. dirs and packages list those that were added; units and sysctls
+// have the state of those that may be changed.
 const ledgerDir = "/var/lib/kubestead/ledger"
 
-// KeepLedger makes all later scripts on the machine note what they change.
-func (s *Script) KeepLedger() *Script { return s.Command("mkdir", "-p", "-m", "700", ledgerDir) }
+// KeepLedger notes how some units and sysctls are now, and makes all later
+// scripts on the machine note what they change.
+func (s *Script) KeepLedger(units, sysctls []string) *Script {
+	return s.Set("ledger", ledgerDir).Shell(`if [ ! -d "$ledger" ]; then
+	mkdir -p "${ledger%/*}"; mkdir -p -m 700 "$ledger.new"
+	for unit in ` + Quote(units...) + `; do
+		echo "$unit $(systemctl is-active "$unit" || true) $(systemctl is-enabled "$unit" 2>/dev/null || true)"
+	done >"$ledger.new/units"
+	sysctl -e ` + Quote(sysctls...) + ` >"$ledger.new/sysctls"
+	mv "$ledger.new" "$ledger"
+fi`)
+}
 
 // IfMade is shell code for a condition: that a file is one which the ledger says we made.
 func IfMade(path string) string { return Quote("test", "-e", ledgerDir+"/made"+path) }
 
 // Undo is a script that puts back all that the ledger knows of, and ends the ledger.
 func (s System) Undo() *Script {
-	script := new(Script).Set("ledger", ledgerDir)
-	if s.Family != nil {
-		script.Shell("retrust=; ! " + IfMade(s.Family.anchor) + " || retrust=yes")
-	}
-	script.Shell(`mkdir -p "$ledger/made" "$ledger/kept"
+	script := new(Script).Set("ledger", ledgerDir).Shell(`mkdir -p "$ledger/made" "$ledger/kept"
+touch "$ledger/units" "$ledger/sysctls" "$ledger/dirs" "$ledger/packages"
+while read -r unit active enabled; do
+	[ "$enabled" = enabled ] || systemctl -q disable "$unit" 2>/dev/null || true
+	[ "$active" = active ] || systemctl stop "$unit" 2>/dev/null || true
+done <"$ledger/units"
 (cd "$ledger/made" && find . -type f) | while IFS= read -r path; do rm -f "${path#.}"; done
 (cd "$ledger/kept" && find . ! -type d) | while IFS= read -r path; do mkdir -p "/${path%/*}"; cp -a --remove-destination "$ledger/kept/$path" "${path#.}"; done`)
 	if s.Family != nil {
-		script.Shell(`[ -z "$retrust" ] || ` + s.Family.retrust + `
-for package in $(cat "$ledger/packages" 2>/dev/null); do ` + s.Family.remove + ` "$package" >/dev/null 2>&1 || true; done`)
+		script.Shell("! " + IfMade(s.Family.anchor) + " || " + s.Family.retrust)
+		// One that another has come to need stays. Later ones may need earlier ones, but not the reverse.
+		script.Shell(`tac "$ledger/packages" | while read -r packages; do [ -z "$packages" ] || ` + s.Family.remove + ` $packages >/dev/null 2>&1 || true; done`)
 	}
-	return script.Shell(`rm -rf "$ledger"`)
+	return script.Shell(`sort -r "$ledger/dirs" | while IFS= read -r dir; do rmdir "$dir" 2>/dev/null || true; done
+systemctl daemon-reload
+while read -r unit active enabled; do
+	systemctl reset-failed "$unit" 2>/dev/null || true
+	[ "$enabled" != enabled ] || systemctl -q enable "$unit"
+	[ "$active" != active ] || systemctl restart "$unit" || true
+done <"$ledger/units"
+sysctl -q -e -p "$ledger/sysctls"
+rm -rf "$ledger"`)
 }
+
+// Mounts is shell code that defines two functions. `unmount DIR` detaches all that
+// is mounted below a directory. `empty DIR` deletes what is in one, but nothing at
+// or beyond a mount point below it, even one of the same file system.
+const Mounts = `mounts_below() {
+	cut -d' ' -f5 /proc/self/mountinfo | sed 's/\\/\\0/g' | while IFS= read -r point; do
+		point=$(printf %b "$point")
+		case $point in "$1"/*) printf '%s\n' "$point" ;; esac
+	done
+}
+unmount() {
+	[ -d "$1" ] || return 0
+	mounts_below "$(readlink -f "$1")" | sort -r | while IFS= read -r point; do umount "$point" 2>/dev/null || umount -l "$point" 2>/dev/null || true; done
+}
+empty() (
+	[ -d "$1" ] || exit 0
+	dir=$(readlink -f "$1")
+	mounts="
+$(mounts_below "$dir")
+"
+	for entry in "$dir"/* "$dir"/.[!.]* "$dir"/..?*; do
+		case $mounts in
+		*"
+$entry
+"*) ;;
+		*"
+$entry/"*) empty "$entry" ;;
+		*) [ "${entry##*/}" = lost+found ] || rm -rf --one-file-system "$entry" ;;
+		esac
+	done
+)`

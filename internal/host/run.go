@@ -35,7 +35,16 @@ func (e *ExitError) Error() string {
 // on standard input, so it may hold secrets. The braces make the shell read all
 // of it before it starts: half a script never runs.
 func (h *Host) Run(ctx context.Context, s *Script) (string, error) {
-	return h.exec(ctx, []string{"-s"}, strings.NewReader("{\n"+prelude+s.String()+"} </dev/null\n"))
+	var stdout strings.Builder
+	if err := h.Stream(ctx, s, &stdout); err != nil {
+		return "", err
+	}
+	return stdout.String(), nil
+}
+
+// Stream is Run for output that is too large to hold.
+func (h *Host) Stream(ctx context.Context, s *Script, stdout io.Writer) error {
+	return h.exec(ctx, []string{"-s"}, strings.NewReader("{\n"+prelude+s.String()+"} </dev/null\n"), stdout)
 }
 
 // Feed runs a script as root with data on its standard input. Such a script is
@@ -43,7 +52,7 @@ func (h *Host) Run(ctx context.Context, s *Script) (string, error) {
 // ends early.
 func (h *Host) Feed(ctx context.Context, s *Script, data io.Reader) error {
 	source := &watchedReader{Reader: data, failed: make(chan error, 1)}
-	_, err := h.exec(ctx, []string{"-c", prelude + s.String()}, source)
+	err := h.exec(ctx, []string{"-c", prelude + s.String()}, source, io.Discard)
 	select {
 	case cause := <-source.failed:
 		return cause
@@ -67,14 +76,14 @@ func (r *watchedReader) Read(p []byte) (int, error) {
 	return n, err
 }
 
-func (h *Host) exec(ctx context.Context, shellArgs []string, stdin io.Reader) (string, error) {
+func (h *Host) exec(ctx context.Context, shellArgs []string, stdin io.Reader, stdout io.Writer) error {
 	session, err := h.session(ctx)
 	if err != nil {
-		return "", err
+		return err
 	}
 	defer session.Close()
-	var stdout, stderr bytes.Buffer
-	session.Stdin, session.Stdout, session.Stderr = stdin, &stdout, &stderr
+	var stderr bytes.Buffer
+	session.Stdin, session.Stdout, session.Stderr = stdin, stdout, &stderr
 	command := append([]string{"/bin/sh"}, shellArgs...)
 	if h.target.User != "root" {
 		command = append([]string{"sudo", "-n"}, command...)
@@ -85,19 +94,19 @@ func (h *Host) exec(ctx context.Context, shellArgs []string, stdin io.Reader) (s
 	select {
 	case err = <-finished:
 	case <-ctx.Done():
-		return "", ctx.Err()
+		return ctx.Err()
 	}
 	if exit, ok := errors.AsType[*ssh.ExitError](err); ok {
 		err = &ExitError{Status: exit.ExitStatus(), Stderr: stderr.String()}
 		if exit.ExitStatus() == ExitTemporary {
 			err = engine.Passing(err)
 		}
-		return "", err
+		return err
 	}
 	if err != nil {
-		return "", engine.NotYet("the SSH connection broke: %w", err)
+		return engine.NotYet("the SSH connection broke: %w", err)
 	}
-	return stdout.String(), nil
+	return nil
 }
 
 func (h *Host) session(ctx context.Context) (*ssh.Session, error) {

@@ -31,6 +31,7 @@ relabel() { if [ -e /sys/fs/selinux/enforce ]; then restorecon -R "$@"; fi; }
 own() {
 	[ -d ` + ledgerDir + ` ] && [ ! -e "` + ledgerDir + `/made$1" ] && [ ! -e "` + ledgerDir + `/kept$1" ] || return 0
 	mkdir -p "` + ledgerDir + `/made${1%/*}" "` + ledgerDir + `/kept${1%/*}"
+	(dir=${1%/*}; while [ -n "$dir" ] && [ ! -d "$dir" ]; do printf '%s\n' "$dir"; dir=${dir%/*}; done) >>` + ledgerDir + `/dirs
 	if [ -e "$1" ]; then cp -a "$1" "` + ledgerDir + `/kept$1"; else : >"` + ledgerDir + `/made$1"; fi
 }
 put() {

@@ -2,12 +2,14 @@ package kube
 
 import (
 	"context"
+	"fmt"
 	"net/netip"
 	"time"
 
 	"golang.org/x/sync/errgroup"
 
 	"kubestead/api"
+	"kubestead/internal/artifacts"
 	"kubestead/internal/engine"
 	"kubestead/internal/kubeclient"
 )
@@ -50,19 +52,20 @@ func (p *Planned) runKubeadm(ctx context.Context, phases ...string) error {
 
 // planConfiguration stores kubeadm's configuration in the cluster, with the
 // rights that joining and certificate rotation need, and starts kube-proxy.
-func (p *Planned) planConfiguration() engine.Need {
+func (p *Planned) planConfiguration(controlPlane engine.Need) engine.Need {
 	wanted := func() string {
-		return digest([]any{p.API.Get().Hosts(), p.spec.Kubernetes.APIServer, p.spec.Kubernetes.Kubelet.MaxPods, p.spec.Artifacts.ImageRepository})
+		return digest([]any{p.API.Get().Hosts(), p.spec.Kubernetes.APIServer, p.spec.Kubernetes.Kubelet.MaxPods, p.spec.Artifacts.ImageRepository, p.components})
 	}
-	// Another pod network may replace kube-proxy, so there it is added only the first time.
-	proxy := p.planAddon("kube-proxy", "kube-proxy", func(s *State) bool {
-		return s.KubeProxy.Present || p.spec.Network.Plugin == api.PluginNone && s.stamps[configuredStamp] != ""
-	})
+	proxy := p.planProxy()
+	// Only a cluster that serves has settings to try on its API servers first.
+	if !p.Record.Served {
+		controlPlane = nil
+	}
 	action := engine.Create
 	if p.State != nil && p.State.stamps[configuredStamp] != "" {
 		action = engine.Update
 	}
-	step := engine.Step{Name: "kubeadm configuration", Changes: engine.Changing(action, "configuration", "kubeadm", ""), Needs: []engine.Need{proxy, p.apiServers.last}}
+	step := engine.Step{Name: "kubeadm configuration", Changes: engine.Changing(action, "configuration", "kubeadm", ""), Needs: []engine.Need{proxy, controlPlane}}
 	stored := p.ensure(step, func(s *State) bool { return s.stamps[configuredStamp] == wanted() }, func(ctx context.Context) error {
 		if err := p.runKubeadm(ctx, "upload-config all", "bootstrap-token"); err != nil {
 			return err
@@ -72,10 +75,38 @@ func (p *Planned) planConfiguration() engine.Need {
 	return engine.All(proxy, stored)
 }
 
-// planAddon has kubeadm install one of its two add-ons.
-func (p *Planned) planAddon(name, phase string, present func(*State) bool, after ...engine.Need) engine.Need {
+// planAddon installs or upgrades one of kubeadm's two add-ons.
+func (p *Planned) planAddon(name, stamp string, state func(*State) kubeclient.Workload, install func(context.Context) error, after ...engine.Need) engine.Need {
+	image := p.image(name).Ref
 	step := engine.Step{Name: name, Changes: engine.Changing(engine.Create, "addon", name, ""), Needs: after}
-	return p.ensure(step, present, func(ctx context.Context) error { return p.runKubeadm(ctx, "addon "+phase) })
+	if p.State != nil && state(p.State).Present {
+		step.Changes = engine.Disrupting(engine.Restarts, engine.Update, "addon", name, image)
+	}
+	return p.ensure(step, func(s *State) bool {
+		// Another pod network may replace kube-proxy, so there it is added only the first time.
+		replaced := name == artifacts.KubeProxy && p.spec.Network.Plugin == api.PluginNone && s.stamps[stamp] != "" && !state(s).Present
+		return replaced || state(s).Present && s.stamps[stamp] == image
+	}, func(ctx context.Context) error {
+		if err := install(ctx); err != nil {
+			return err
+		}
+		return stampCluster(ctx, p.Client.Get(), stamp, image)
+	})
+}
+
+// planProxy upgrades the image alone, since kubeadm would undo what the user has set in its ConfigMap.
+func (p *Planned) planProxy() engine.Need {
+	var after engine.Need
+	if p.State != nil && p.State.KubeProxy.Present {
+		after = p.Joined // by then each node has the image
+	}
+	return p.planAddon(artifacts.KubeProxy, proxyStamp, func(s *State) kubeclient.Workload { return s.KubeProxy }, func(ctx context.Context) error {
+		if !p.state.Get().KubeProxy.Present {
+			return p.runKubeadm(ctx, "addon kube-proxy")
+		}
+		const patch = `{"apiVersion": "apps/v1", "kind": "DaemonSet", "spec": {"template": {"spec": {"containers": [{"name": "kube-proxy", "image": %q}]}}}}`
+		return p.Client.Get().Apply(ctx, proxyPath, fmt.Appendf(nil, patch, p.image(artifacts.KubeProxy).Ref))
+	}, after)
 }
 
 // planDNS holds CoreDNS back until Services work on every node. Its first
@@ -83,15 +114,19 @@ func (p *Planned) planAddon(name, phase string, present func(*State) bool, after
 // all nodes Ready, its replicas also land on different ones.
 func (p *Planned) planDNS(nodesReady engine.Need) engine.Need {
 	present := func(s *State) bool { return s.CoreDNS.Present }
+	plan := func(after ...engine.Need) engine.Need {
+		return p.planAddon(artifacts.CoreDNS, dnsStamp, func(s *State) kubeclient.Workload { return s.CoreDNS },
+			func(ctx context.Context) error { return p.runKubeadm(ctx, "addon coredns") }, after...)
+	}
 	if p.awaited() != "" {
-		return p.planAddon("CoreDNS", "coredns", present, p.configured)
+		return plan(p.configured)
 	}
 	needs := []engine.Need{p.configured}
 	for _, n := range p.Nodes {
 		needs = append(needs, n.Link)
 	}
 	proxied := p.ensure(engine.Step{Name: "wait for kube-proxy", Needs: needs, Waits: true}, present, p.awaitServices)
-	return p.planAddon("CoreDNS", "coredns", present, proxied, nodesReady)
+	return plan(proxied, nodesReady)
 }
 
 func (p *Planned) awaitServices(ctx context.Context) error {

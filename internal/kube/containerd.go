@@ -44,7 +44,7 @@ WantedBy=multi-user.target
 func (p *planner) containerdPart(after ...engine.Need) part {
 	pause, registries := p.image(artifacts.Pause).Ref, p.spec.Registries
 	return part{
-		name: partContainerd, settings: settings(pause, registries, p.proxyEnvironment(), p.spec.TrustBundle), unit: "containerd", after: after, restarts: true,
+		name: partContainerd, settings: settings(pause, p.components.Minor() >= containerd2From, registries, p.proxyEnvironment(), p.spec.TrustBundle), unit: "containerd", after: after, restarts: true,
 		script: func(ctx context.Context, l *Link) (*host.Script, error) {
 			found, err := l.Host.Ask(ctx, host.Questions{
 				"config": "cat " + containerdConfigFile, "version": "containerd --version", "registries": listOurRegistries,
@@ -71,6 +71,9 @@ func containerdScript(config string, registries []api.Registry, before []string)
 	droppedRegistries(s, registries, before)
 	s.Shell(`if ! systemctl cat containerd.service >/dev/null 2>&1; then`)
 	s.Write(host.File{Path: "/etc/systemd/system/containerd.service", Mode: 0o644, Content: containerdUnit})
+	// A distribution's unit would start its own containerd, which ours has replaced.
+	s.Shell(`elif [ -x /usr/local/bin/containerd ] && systemctl cat containerd.service | grep -q '^ExecStart=/usr/bin/containerd$'; then`)
+	s.Write(host.File{Path: "/etc/systemd/system/containerd.service.d/kubestead-program.conf", Mode: 0o644, Content: "[Service]\nExecStart=\nExecStart=/usr/local/bin/containerd\n"})
 	return s.Shell(`fi
 systemctl -q enable containerd.service
 systemctl restart containerd.service || { journalctl -q -n 8 -o cat -u containerd.service >&2; exit 1; }`)

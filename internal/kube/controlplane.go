@@ -17,51 +17,78 @@ import (
 // apiServerStartTime is kubeadm's own patience.
 const apiServerStartTime = 4 * time.Minute
 
-// planControlPlane founds etcd if it has never served, and joins the other nodes
-// to it one by one. It returns when the leader's API server is up, and when all is.
-func (p *planner) planControlPlane(prepared map[*Node]engine.Need) (served, done engine.Need) {
-	trusted := map[*Node]engine.Need{}
-	var all []engine.Need
+// planControlPlane founds or restores etcd if that is due, and brings the other
+// nodes to it one by one. It returns when the leader's API server is up, and when all is.
+func (p *planner) planControlPlane(prepared map[*Node]engine.Need, before engine.Need) (served, done engine.Need) {
+	var trusted, all []engine.Need
+	ready := map[*Node]engine.Need{}
 	for _, n := range p.controlPlane {
-		trusted[n] = p.converge(n, p.authorityPart())
-		all = append(all, trusted[n])
+		trusted = append(trusted, p.converge(n, p.authorityPart()))
+		ready[n] = engine.All(prepared[n], trusted[len(trusted)-1])
+		all = append(all, p.converge(n, p.snapshotsPart(ready[n])))
 	}
-	local := func(l *Link) string { return l.address(p.spec.API.BackendPort) }
 
-	joining := p.controlPlane
-	if !p.Record.Served {
+	var started []*Node
+	switch {
+	case p.Restore != nil:
+		started = []*Node{p.leader}
+		up := p.planStart(p.leader, p.converge(p.leader, p.restoreEtcdPart(ready[p.leader])), ready[p.leader])
+		served = p.planCleanup(up)
+		all = append(all, p.converge(p.leader, p.controllersPart(served)))
+	case !p.Record.Served:
+		started = p.founders
 		// A fingerprint that no node could match would end the cluster, so it is recorded second.
-		recorded := p.planRecord("record the CA", false, all...)
+		recorded := p.planRecord("record the CA", false, trusted...)
 		for _, n := range p.founders {
-			etcd := p.converge(n, p.foundEtcdPart(prepared[n], trusted[n]))
-			apiServer := p.converge(n, p.apiServerPart(etcd, prepared[n], trusted[n]))
-			kubelet := p.converge(n, p.kubeletPart(n, local, apiServer, etcd, prepared[n], recorded, p.Reachable))
-			ready := p.planAPIServerReady(n, kubelet, apiServer)
+			up := p.planStart(n, p.converge(n, p.foundEtcdPart(ready[n])), ready[n], recorded)
 			if n == p.leader {
-				served = p.planRecord("record that etcd has served", true, ready, recorded)
+				served = p.planRecord("record that etcd has served", true, up, recorded)
 			}
-			all = append(all, p.converge(n, p.controllersPart(ready)))
+			all = append(all, p.converge(n, p.controllersPart(up)))
 		}
-		joining = slices.DeleteFunc(slices.Clone(joining), func(n *Node) bool { return slices.Contains(p.founders, n) })
+	default:
+		before = engine.All(before, p.planStaleMembers())
 	}
+	rest := slices.DeleteFunc(slices.Clone(p.controlPlane), func(n *Node) bool { return slices.Contains(started, n) })
+	return served, engine.All(append(all, served, before, p.planJoins(rest, ready, engine.All(served, before)))...)
+}
 
-	previous := served
-	for _, n := range joining {
-		etcd := p.converge(n, p.joinEtcdPart(prepared[n], trusted[n], previous, p.Reachable))
-		kubelet := p.kubelets.converge(p, n, p.kubeletPart(n, local, etcd, prepared[n], trusted[n]))
-		apiServer := p.apiServers.converge(p, n, p.joinedAPIServerPart(kubelet, etcd, prepared[n], previous))
-		if etcd != nil || !n.Joined {
-			previous = engine.All(previous, apiServer) // etcd takes one learner at a time
+// planStart runs a node's etcd, whose manifest is written, and an API server beside it.
+func (p *planner) planStart(n *Node, etcd, ready engine.Need, beforeKubelet ...engine.Need) engine.Need {
+	apiServer := p.converge(n, p.apiServerPart(etcd, ready))
+	kubelet := p.converge(n, p.kubeletPart(n, p.localAPI, append(beforeKubelet, apiServer, etcd, ready, p.Reachable)...))
+	step := engine.Step{Name: n.Name + ": wait for the API server", Needs: []engine.Need{kubelet, apiServer, n.Link, p.authority}, Waits: true}
+	return p.g.Do(step, func(ctx context.Context) error { return p.awaitStaticPods(ctx, n.Link.Get()) })
+}
+
+func (p *planner) localAPI(l *Link) string { return l.address(p.spec.API.BackendPort) }
+
+// planJoins takes one node at a time: etcd has room for one learner, and a bad
+// setting stops at the first. No controller may be newer than any API server.
+func (p *planner) planJoins(nodes []*Node, ready map[*Node]engine.Need, previous engine.Need) engine.Need {
+	for _, n := range nodes {
+		etcd := p.converge(n, p.joinEtcdPart(ready[n], previous, p.Reachable))
+		var kubelet engine.Need
+		// A stopped kubelet is started at once: the node before it may be waiting for etcd's quorum.
+		if !n.inService() {
+			after := []engine.Need{ready[n]}
+			if !n.Joined || p.Restore != nil {
+				after = append(after, etcd)
+			}
+			kubelet = p.converge(n, p.kubeletPart(n, p.localAPI, after...))
 		}
-		all = append(all, apiServer, kubelet, p.converge(n, p.controllersPart(apiServer, kubelet)))
+		previous = engine.All(previous, etcd, kubelet, p.converge(n, p.joinedAPIServerPart(kubelet, etcd, ready[n], previous)))
 	}
-	return served, engine.All(append(all, served)...)
+	for _, n := range nodes {
+		previous = engine.All(previous, p.converge(n, p.controllersPart(previous, ready[n])))
+	}
+	return previous
 }
 
 // apiServerPart writes the API server's manifest, and what names the endpoint.
 func (p *planner) apiServerPart(after ...engine.Need) part {
 	wanted := engine.Derive(func() any {
-		return []any{p.API.Get().Hosts(), p.spec.Kubernetes.APIServer, p.image(artifacts.APIServer).Ref, p.spec.Proxy.Set() && p.spec.Kubernetes.APIServer.OIDC != nil}
+		return []any{p.API.Get().Hosts(), p.spec.Kubernetes.APIServer, p.image(artifacts.APIServer).Ref, p.spec.Kubernetes.APIServer.OIDC != nil && p.spec.Proxy.Set()}
 	}, p.API)
 	return part{name: partAPIServer, settings: wanted, after: after, restarts: true, script: func(_ context.Context, l *Link) (*host.Script, error) {
 		// kubeadm keeps a certificate that it finds. A running server goes on with the one that it has loaded.
@@ -88,36 +115,34 @@ func (p *planner) joinedAPIServerPart(after ...engine.Need) part {
 		return write(ctx, l)
 	}
 	pt.check = func(ctx context.Context, l *Link) error {
-		return p.awaitAPIServer(ctx, l, l.State.has(partControllers))
+		if !l.State.has(partControllers) {
+			return p.awaitStaticPods(ctx, l)
+		}
+		return p.awaitStaticPods(ctx, l, "kube-apiserver")
 	}
 	return pt
 }
 
-func (p *planner) planAPIServerReady(n *Node, after ...engine.Need) engine.Need {
-	step := engine.Step{Name: n.Name + ": wait for the API server", Needs: append(after, n.Link, p.authority), Waits: true}
-	return p.g.Do(step, func(ctx context.Context) error { return p.awaitAPIServer(ctx, n.Link.Get(), false) })
-}
-
-// awaitAPIServer waits until the node's own is ready. If one was running before,
-// it must also be the one that the manifest now describes.
-func (p *planner) awaitAPIServer(ctx context.Context, l *Link, replaced bool) error {
+// awaitStaticPods waits until the node's own API server is ready, and each of
+// the replaced pods runs as its manifest now says.
+func (p *planner) awaitStaticPods(ctx context.Context, l *Link, replaced ...string) error {
 	client, err := l.LocalAPI(p.authority.Get(), p.spec.API.BackendPort)
 	if err != nil {
 		return err
 	}
-	var manifest corev1.Pod
-	if replaced {
-		text, err := l.Host.Run(ctx, host.Command("cat", manifestDir+"/kube-apiserver.yaml"))
+	manifests := make([]corev1.Pod, len(replaced))
+	for i, name := range replaced {
+		text, err := l.Host.Run(ctx, host.Command("cat", manifestDir+"/"+name+".yaml"))
 		if err != nil {
 			return err
 		}
-		if err := yaml.Unmarshal([]byte(text), &manifest); err != nil {
+		if err := yaml.Unmarshal([]byte(text), &manifests[i]); err != nil {
 			return err
 		}
 	}
 	err = engine.Await(ctx, apiServerStartTime, func(ctx context.Context) error {
-		if replaced {
-			if err := runsAsWritten(ctx, client, l.Machine.Name, manifest.Spec.Containers[0]); err != nil {
+		for _, manifest := range manifests {
+			if err := runsAsWritten(ctx, client, l.Machine.Name, manifest); err != nil {
 				return err
 			}
 		}
@@ -128,13 +153,18 @@ func (p *planner) awaitAPIServer(ctx context.Context, l *Link, replaced bool) er
 
 // runsAsWritten relies on the kubelet, which mirrors a changed static pod only
 // after the old one has stopped.
-func runsAsWritten(ctx context.Context, c *kubeclient.Client, node string, written corev1.Container) error {
-	pod, err := kubeclient.Find[corev1.Pod](ctx, c, systemPath+"/pods/kube-apiserver-"+node)
+func runsAsWritten(ctx context.Context, c *kubeclient.Client, node string, written corev1.Pod) error {
+	pod, err := kubeclient.Find[corev1.Pod](ctx, c, systemPath+"/pods/"+written.Name+"-"+node)
 	if err != nil {
 		return err
 	}
-	if pod == nil || pod.Spec.Containers[0].Image != written.Image || !slices.Equal(pod.Spec.Containers[0].Command, written.Command) {
-		return engine.NotYet("the old API server is still stopping")
+	wanted := written.Spec.Containers[0]
+	if pod == nil || pod.Spec.Containers[0].Image != wanted.Image || !slices.Equal(pod.Spec.Containers[0].Command, wanted.Command) {
+		return engine.NotYet("the old %s is still stopping", written.Name)
+	}
+	// etcd and the API server speak for themselves, through /readyz.
+	if written.Name != "etcd" && written.Name != "kube-apiserver" && (len(pod.Status.ContainerStatuses) == 0 || pod.Status.ContainerStatuses[0].State.Running == nil) {
+		return engine.NotYet("%s has not started", written.Name)
 	}
 	return nil
 }
@@ -143,10 +173,19 @@ func runsAsWritten(ctx context.Context, c *kubeclient.Client, node string, writt
 // a kubelet that has been refused backs off for up to half a minute.
 func (p *planner) controllersPart(after ...engine.Need) part {
 	return part{
-		name: partControllers, settings: settings(p.spec.Artifacts.ImageRepository), after: append(after, p.API), restarts: true,
+		name: partControllers, settings: settings(p.image(artifacts.ControllerManager).Ref), after: append(after, p.API, p.authority), restarts: true,
 		script: func(_ context.Context, l *Link) (*host.Script, error) {
 			s := p.kubeadm(l, "kubeconfig controller-manager", "kubeconfig scheduler", "control-plane controller-manager", "control-plane scheduler")
-			return s.Command("systemctl", "restart", "kubelet.service"), nil
+			if !l.State.has(partControllers) {
+				s.Command("systemctl", "restart", "kubelet.service")
+			}
+			return s, nil
+		},
+		check: func(ctx context.Context, l *Link) error {
+			if !l.State.has(partControllers) {
+				return nil
+			}
+			return p.awaitStaticPods(ctx, l, "kube-controller-manager", "kube-scheduler")
 		},
 	}
 }
@@ -154,4 +193,33 @@ func (p *planner) controllersPart(after ...engine.Need) part {
 // podLog is shell code that prints the end of a static pod's newest log.
 func podLog(name string) string {
 	return `tail -n 3 "$(ls -t /var/log/pods/kube-system_` + name + `-*/*/*.log | head -n 1)" | cut -d' ' -f4- | cut -c-300`
+}
+
+// staticPods is shell code that defines two functions. `pids NAME...` prints the processes of
+// the node's static pods of those names. `await_exit PID...` gives them time to end, and then kills them.
+const staticPods = `pids() {
+	for name; do
+		for id in $(ctr -n k8s.io containers ls -q "labels.\"io.kubernetes.container.name\"==$name,labels.\"io.kubernetes.pod.namespace\"==kube-system"); do
+			ctr -n k8s.io tasks ls | awk -v id="$id" '$1 == id && $3 == "RUNNING" { print $2 }'
+		done
+	done
+}
+await_exit() {
+	waited=0
+	for pid; do
+		while [ -e "/proc/$pid" ]; do
+			[ "$((waited += 1))" -lt 150 ] || kill -9 "$pid" 2>/dev/null || true
+			sleep 0.1
+		done
+	done
+}`
+
+// stopStaticPods is a script that ends some of the control plane's pods for good, in order.
+func stopStaticPods(names ...string) *host.Script {
+	return new(host.Script).Shell(staticPods).Shell(`for pod in ` + host.Quote(names...) + `; do
+	running=$(pids "$pod")
+	rm -f "` + manifestDir + `/$pod.yaml"
+	[ -z "$running" ] || kill $running 2>/dev/null || true
+	await_exit $running
+done`)
 }

@@ -31,6 +31,9 @@ type NodeState struct {
 	// AuthorizedKeys are the login user's.
 	AuthorizedKeys []string
 
+	// seen is when, by this computer's clock.
+	seen time.Time
+	etcdData bool
 	// applied has the digest of the settings that each part was last made from.
 	applied map[string]string
 	active  map[string]bool
@@ -49,12 +52,13 @@ var (
 func Inspect(ctx context.Context, machine facts.Machine, h *host.Host) (*Link, error) {
 	questions := host.SystemQuestions()
 	questions["applied"] = `(cd ` + stampDir + ` && grep -H . *)`
+	questions["etcd data"] = `ls ` + etcdDir + `/*/snap/db`
 	questions["active"] = `systemctl is-active ` + host.Quote(watchedUnits...)
 	questions["commands"] = `for c in ` + host.Quote(systemCommands...) + `; do command -v "$c" >/dev/null && echo "$c"; done`
 	questions["authorized keys"] = `grep '^[^#]' "` + authorizedKeysPath + `"`
 	// The kubelet's file holds its key too, which stays where it is.
 	questions["certificates"] = `awk 'FNR == 1 { print "file " FILENAME } /BEGIN CERTIFICATE/, /END CERTIFICATE/' ` +
-		`$(ls ` + pkiDir + `/*.crt ` + pkiDir + `/etcd/*.crt ` + KubeletCertificate + `)`
+		`/dev/null $(ls ` + pkiDir + `/*.crt ` + pkiDir + `/etcd/*.crt ` + KubeletCertificate + `)`
 	answers, err := h.Ask(ctx, questions)
 	if err != nil {
 		return nil, err
@@ -66,7 +70,7 @@ func Inspect(ctx context.Context, machine facts.Machine, h *host.Host) (*Link, e
 func parseNodeState(answers map[string]string, now time.Time) (NodeState, error) {
 	system, err := host.ParseSystem(answers, now)
 	s := NodeState{
-		System: system, Certificates: map[string]time.Time{},
+		System: system, seen: now, etcdData: answers["etcd data"] != "", Certificates: map[string]time.Time{},
 		applied: map[string]string{}, active: map[string]bool{}, commands: map[string]bool{},
 	}
 	for line := range strings.FieldsSeq(answers["applied"]) {

@@ -38,20 +38,32 @@ func (p *planner) vips(n *Node) []vip {
 	}
 	var vips []vip
 	if n.controlPlane() {
-		vips = append(vips, vip{"api", 1, p.API, p.controlPlane, func(l *Link) []string {
-			return []string{"--fail", "--cacert", caFile, "https://" + l.address(p.spec.API.BackendPort) + "/readyz"}
+		vips = append(vips, vip{"api", 1, p.API, p.vipNodesWhere((*Node).controlPlane), func(l *Link) []string {
+			return []string{"--fail", "--cacert", caFile, "https://" + p.localAPI(l) + "/readyz"}
 		}})
 	}
-	serving := slices.DeleteFunc(slices.Clone(p.workers), func(n *Node) bool { return !n.mayHoldVIPs(p.spec) })
-	if p.spec.Workers() == 0 {
-		serving = p.controlPlane
-	}
-	if p.Ingress != nil && n.controlPlane() == (p.spec.Workers() == 0) && n.mayHoldVIPs(p.spec) {
-		vips = append(vips, vip{"ingress", 2, p.Ingress, serving, func(l *Link) []string {
+	if p.Ingress != nil && p.takesIngress(n) {
+		vips = append(vips, vip{"ingress", 2, p.Ingress, p.vipNodesWhere(p.takesIngress), func(l *Link) []string {
 			return []string{"http://" + net.JoinHostPort(l.Machine.Addresses[0].String(), "80")}
 		}})
 	}
 	return vips
+}
+
+// vipNodesWhere counts a leaver in until its eviction, since it may hold an address until then.
+func (p *planner) vipNodesWhere(is func(*Node) bool) []*Node {
+	nodes := slices.Clone(p.Nodes)
+	for _, l := range p.Leaving {
+		if p.serves(l) {
+			nodes = append(nodes, &l.Node)
+		}
+	}
+	return slices.DeleteFunc(nodes, func(n *Node) bool { return !is(n) })
+}
+
+// takesIngress reports whether the node stands behind the ingress endpoint and Services' balancers.
+func (p *planner) takesIngress(n *Node) bool {
+	return n.mayHoldVIPs(p.spec) && n.controlPlane() == p.spec.IngressOnControlPlane()
 }
 
 // mayHoldVIPs leaves out the hosts beside servers, which are not on the cloud's network.
@@ -65,7 +77,10 @@ type members struct {
 
 func (v vip) members() *engine.Value[members] {
 	addresses := addressesOf(v.holders)
-	return engine.Derive(func() members { return members{v.endpoint.Get().Private, addresses.Get()} }, v.endpoint, addresses)
+	return engine.Derive(func() members {
+		sorted := slices.SortedFunc(slices.Values(addresses.Get()), func(a, b []netip.Addr) int { return a[0].Compare(b[0]) })
+		return members{v.endpoint.Get().Private, sorted}
+	}, v.endpoint, addresses)
 }
 
 // planVIPs tells the nodes in service of their new peers before those start:
@@ -73,7 +88,7 @@ func (v vip) members() *engine.Value[members] {
 func (p *planner) planVIPs(prepared map[*Node]engine.Need) engine.Need {
 	var inService, all []engine.Need
 	for _, joined := range []bool{true, false} {
-		for _, n := range p.Nodes {
+		for _, n := range p.vipNodesWhere(func(*Node) bool { return true }) {
 			if n.Joined != joined {
 				continue
 			}

@@ -148,11 +148,12 @@ func (p *planner) kubeletFlags(n *Node, l *Link) string {
 // in place of a token. server gives the API server's address when the part runs.
 func (p *planner) kubeletPart(n *Node, server func(*Link) string, after ...engine.Need) part {
 	return part{
-		name: partKubelet, settings: settings(p.spec.Kubernetes.Kubelet), unit: "kubelet",
+		name: partKubelet, settings: settings(p.spec.Kubernetes.Kubelet, p.components.Kubernetes), unit: "kubelet",
+		again: p.Restore != nil, // only a kubelet that starts registers
 		after: append(after, p.authority, p.API), restarts: true,
 		script: func(_ context.Context, l *Link) (*host.Script, error) {
 			authority := p.authority.Get()
-			client, err := signClient(&authority.kubernetes, "system:node:"+n.Name, "system:nodes", leafLifetime)
+			certificate, err := p.kubeletCertificate(n)
 			if err != nil {
 				return nil, err
 			}
@@ -161,12 +162,9 @@ func (p *planner) kubeletPart(n *Node, server func(*Link) string, after ...engin
 				return nil, err
 			}
 			s := new(host.Script).Write(host.File{Path: caFile, Mode: 0o644, Content: authority.files["ca.crt"]}, kubeconfig)
-			// After the first, the certificates are the kubelet's own to rotate.
-			const first = kubeletDir + "/pki/kubelet-client-first.pem"
-			s.Shell("if [ ! -e " + KubeletCertificate + " ]; then")
-			s.Write(host.File{Path: first, Mode: 0o600, Content: client.certificate + client.key})
-			s.Command("ln", "-sf", first, KubeletCertificate).Shell("fi")
+			s.Shell("if [ ! -e " + KubeletCertificate + " ]; then").Shell(certificate.String()).Shell("fi")
 			return s.Write(p.kubeletFiles(n, l)...).Shell(`mkdir -p ` + manifestDir + `
+if [ -e ` + stagedKubelet + ` ]; then own /usr/local/bin/kubelet; mv ` + stagedKubelet + ` /usr/local/bin/kubelet; fi
 systemctl -q enable kubelet.service
 systemctl restart kubelet.service`), nil
 		},

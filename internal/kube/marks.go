@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"maps"
+	"net/netip"
 	"slices"
 	"time"
 
@@ -11,6 +12,7 @@ import (
 
 	"kubestead/api"
 	"kubestead/internal/engine"
+	"kubestead/internal/facts"
 	"kubestead/internal/host"
 	"kubestead/internal/kubeclient"
 )
@@ -41,10 +43,27 @@ func marksOn(node *corev1.Node) (m marks) {
 // HostOf returns the file's entry for a Node that is a host, as it last was. It is nil for any other.
 func HostOf(node *corev1.Node) *api.Host { return marksOn(node).Host }
 
+// MachineOf is what a Node tells of its machine. Its pool is known only if that is the control plane.
+func MachineOf(node *corev1.Node) facts.Machine {
+	m := facts.Machine{Name: node.Name, ProviderID: node.Spec.ProviderID, Joined: true}
+	if _, ok := node.Labels[controlPlaneRole]; ok {
+		m.Pool = api.ControlPlanePool
+	}
+	for _, a := range node.Status.Addresses {
+		if address, err := netip.ParseAddr(a.Address); err == nil && a.Type == corev1.NodeInternalIP {
+			m.Addresses = append(m.Addresses, address)
+		}
+	}
+	return m
+}
+
 func (p *planner) marksOf(n *Node) marks {
 	m := marks{Labels: map[string]string{machineLabel: "server"}}
 	if n.Host != nil {
 		m.Labels[machineLabel], m.Host = "host", n.Host
+		if !n.mayHoldVIPs(p.spec) {
+			m.Labels[corev1.LabelNodeExcludeBalancers] = ""
+		}
 	}
 	maps.Copy(m.Labels, n.Pool.Labels)
 	for _, t := range n.Pool.Taints {
@@ -54,11 +73,11 @@ func (p *planner) marksOf(n *Node) marks {
 		m.Labels[controlPlaneRole] = ""
 		// With no workers, the control plane has to run pods and stand behind balancers.
 		reserved := corev1.Taint{Key: controlPlaneRole, Effect: corev1.TaintEffectNoSchedule}
-		if p.spec.Workers() > 0 {
+		if p.spec.Workers() > 0 && !hasTaint(m.Taints, reserved) {
+			m.Taints = append(m.Taints, reserved)
+		}
+		if !p.takesIngress(n) {
 			m.Labels[corev1.LabelNodeExcludeBalancers] = ""
-			if !hasTaint(m.Taints, reserved) {
-				m.Taints = append(m.Taints, reserved)
-			}
 		}
 	}
 	return m
@@ -134,7 +153,7 @@ func (p *planner) planMarks(n *Node, client *engine.Value[*kubeclient.Client], a
 			if err != nil {
 				return err
 			}
-			if node == nil {
+			if node == nil || isAnothers(node, link) {
 				return engine.NotYet("the kubelet has not registered")
 			}
 			patch := wanted.patchFor(node)
@@ -149,26 +168,9 @@ func (p *planner) planMarks(n *Node, client *engine.Value[*kubeclient.Client], a
 		if err != nil || n.Joined {
 			return link.explain(ctx, err, kubeletLog)
 		}
-		return p.MarkJoined(ctx, link.Machine)
+		return n.MarkJoined(ctx, link.Machine)
 	})
 }
 
 // IsOurs tells a Node that kubestead made from one that was joined by other means.
 func IsOurs(node *corev1.Node) bool { return node.Annotations[marksAnnotation] != "" }
-
-// planDeparted deletes our Nodes whose machines are gone and have successors.
-func (p *Planned) planDeparted() {
-	if p.State == nil {
-		return
-	}
-	departed := maps.Clone(p.State.Nodes)
-	for _, n := range p.Nodes {
-		delete(departed, n.Name)
-	}
-	for _, name := range slices.Sorted(maps.Keys(departed)) {
-		if IsOurs(departed[name]) {
-			step := engine.Step{Name: name + ": delete its Node", Changes: engine.Changing(engine.Delete, "node", name, "its server is gone"), Needs: []engine.Need{p.Client}}
-			p.g.Do(step, func(ctx context.Context) error { return p.Client.Get().Delete(ctx, nodesPath+"/"+name) })
-		}
-	}
-}

@@ -30,7 +30,16 @@ const (
 	partKubelet     = "kubelet"
 	partEndpoint    = "endpoint"
 	partVIP         = "keepalived"
+	partSnapshots = "snapshots"
+	partCertificates = "certificates"
 )
+
+// interrupted is the stamp of a part while it is being made again.
+const interrupted = "interrupted"
+
+func stampFile(part, stamp string) host.File {
+	return host.File{Path: stampDir + "/" + part, Mode: 0o644, Content: stamp + "\n"}
+}
 
 // part is one piece of a node's setup. When it is done, the node gets a stamp
 // with a digest of the settings that it was made from. It is made again only if
@@ -111,11 +120,10 @@ func (pt part) apply(ctx context.Context, l *Link) error {
 	if err != nil {
 		return err
 	}
-	stamp := host.File{Path: stampDir + "/" + pt.name, Mode: 0o644, Content: digest(pt.settings.Get()) + "\n"}
 	// Going back to the old settings after a failure must undo what the new ones began.
 	script := new(host.Script)
 	if l.State.has(pt.name) {
-		script.Write(host.File{Path: stamp.Path, Mode: stamp.Mode, Content: "interrupted\n"}).Shell("changed=")
+		script.Write(stampFile(pt.name, interrupted)).Shell("changed=")
 	}
 	script.Shell(work.String())
 	if pt.check != nil {
@@ -127,7 +135,7 @@ func (pt part) apply(ctx context.Context, l *Link) error {
 		}
 		script = new(host.Script)
 	}
-	_, err = l.Host.Run(ctx, script.Write(stamp))
+	_, err = l.Host.Run(ctx, script.Write(stampFile(pt.name, digest(pt.settings.Get()))))
 	return err
 }
 
@@ -151,7 +159,7 @@ func (r *rollout) converge(p *planner, n *Node, pt part) engine.Need {
 	if !n.Joined {
 		return p.converge(n, pt)
 	}
-	// A stopped unit is started at once: the node before it may be waiting for etcd's quorum.
+	// A stopped unit is started at once: others may be waiting for it.
 	if link, seen := n.Link.Peek(); !seen || pt.unit == "" || link.State.active[pt.unit] {
 		pt.after = append(pt.after, r.last)
 	}

@@ -81,7 +81,7 @@ func NewAuthority(uid string) (*Authority, error) {
 	secret := make([]byte, 32)
 	_, _ = rand.Read(secret) // it never fails
 	files["encryption.yaml"] = fmt.Sprintf(encryptionConfiguration, base64.StdEncoding.EncodeToString(secret))
-	return parseAuthority(files)
+	return AuthorityOf(files)
 }
 
 // secretbox, unlike aesgcm, is safe without rotating the key after so many writes.
@@ -106,16 +106,24 @@ func ReadAuthority(ctx context.Context, h *host.Host) (*Authority, error) {
 	if err != nil {
 		return nil, err
 	}
+	for name, content := range files {
+		if content != "" {
+			files[name] += "\n"
+		}
+	}
+	return AuthorityOf(files)
+}
+
+// Files are the secrets, by their names in the node's pki directory.
+func (a *Authority) Files() map[string]string { return a.files }
+
+// AuthorityOf is the reverse of Files.
+func AuthorityOf(files map[string]string) (*Authority, error) {
 	for _, name := range authorityFiles {
 		if files[name] == "" {
 			return nil, fmt.Errorf("%s is missing", path.Join(pkiDir, name))
 		}
-		files[name] += "\n"
 	}
-	return parseAuthority(files)
-}
-
-func parseAuthority(files map[string]string) (*Authority, error) {
 	a := &Authority{files: files}
 	for name, ca := range map[string]*tls.Certificate{"ca": &a.kubernetes, "etcd/ca": &a.etcd} {
 		var err error

@@ -24,19 +24,30 @@ type Inputs struct {
 	// CloudCA is that of the cloud's APIs, if the login names one.
 	CloudCA []byte
 	Nodes   []*Node
+	// Leaving are all the other machines that the cluster has.
+	Leaving []*Leaver
 	// Ingress is nil for a cluster without one.
 	API, Ingress *engine.Value[facts.Endpoint]
 
 	// Reachable is done when nodes can reach each other and the world, Balanced
-	// when the endpoints' balancers exist, and Recorded when SaveRecord may be called.
-	Reachable, Balanced, Recorded engine.Need
+	// when the endpoints' balancers exist, Bypassed when those no longer lead to
+	// the Leaving, and Recorded when SaveRecord may be called.
+	Reachable, Balanced, Bypassed, Recorded engine.Need
 
-	// Authority and State are nil if they could not be observed.
+	// Authority, State and Members are nil if they could not be observed.
 	Authority *Authority
 	State     *State
+	Members   Membership
+	// Sound reports whether a control-plane node's etcd was seen to be well.
+	Sound func(node string) bool
+
+	// UpgradeFrom is what the cluster has recorded, if Record's releases are newer.
+	UpgradeFrom *versions.Components
+	// Restore is nil unless etcd's data is to be replaced. The plan then ends with Joined.
+	Restore *Restore
+	Drain   DrainOptions
 
 	SaveRecord func(context.Context, facts.Record) error
-	MarkJoined func(context.Context, facts.Machine) error
 }
 
 // Node is a machine's place in the cluster.
@@ -51,9 +62,19 @@ type Node struct {
 	Addresses *engine.Value[[]netip.Addr]
 	// Link is known while planning if the machine has answered.
 	Link *engine.Value[*Link]
+	// MarkJoined notes for good that it has been a node.
+	MarkJoined func(context.Context, facts.Machine) error
 }
 
 func (n *Node) controlPlane() bool { return n.Pool.Name == api.ControlPlanePool }
+
+// inService reports whether the node has joined, and its kubelet was seen to run.
+func (n *Node) inService() bool {
+	link, seen := n.Link.Peek()
+	return n.Joined && seen && link.State.active["kubelet"]
+}
+
+type clientValue = *engine.Value[*kubeclient.Client]
 
 // Planned is a cluster up to where its add-ons come in. Finish plans the rest.
 type Planned struct {
@@ -65,6 +86,8 @@ type Planned struct {
 
 	*planner
 	state *engine.Value[*State]
+	// direct is a client of the leader's own API server, which needs no balancer.
+	direct clientValue
 	// configured is kubeadm's cluster-wide setup.
 	configured engine.Need
 }
@@ -85,44 +108,64 @@ type planner struct {
 	// stocked is done when a node has the images that were planned so far.
 	stocked map[*Node]engine.Need
 
-	runtimes, kubelets, apiServers rollout
+	runtimes rollout
 }
 
 // Plan adds the steps that bring every node to what is wanted. It changes nothing.
 func Plan(g *engine.Graph, in Inputs) *Planned {
 	p := newPlanner(g, in)
+	if p.Restore != nil {
+		p.planFences()
+	}
 	p.authority = p.planAuthority()
+	renewed := p.planCertificates(false)
+	begun := p.planUpgradeStart()
 
 	prepared, packaged := map[*Node]engine.Need{}, map[*Node]engine.Need{}
 	var done []engine.Need
 	for _, n := range p.Nodes {
-		packaged[n], prepared[n] = p.planPreparation(n)
-		done = append(done, prepared[n])
-		if len(p.spec.SSH.AuthorizedKeys) > 0 && n.Host == nil {
-			done = append(done, p.converge(n, p.keysPart()))
-		}
+		packaged[n], prepared[n] = p.planPreparation(n, begun)
+		done = append(done, prepared[n], p.planKeys(n))
 		if len(p.CloudCA) > 0 {
 			done = append(done, p.converge(n, p.cloudCAPart()))
 		}
 	}
 	vips := p.planVIPs(packaged)
-	served, controlPlane := p.planControlPlane(prepared)
-	client := p.planEndpoint(served)
+	// The dead go first: etcd takes no new member beside them.
+	dead := p.planEvictions(false, p.planLeaderClient(renewed), renewed)
+	served, controlPlane := p.planControlPlane(prepared, engine.All(renewed, dead))
 	direct := p.planLeaderClient(served)
+	client := p.planEndpoint(served)
+	p.planDeparted(direct)
+	// Nothing may be newer than an API server, so in an upgrade all else waits for those.
+	if p.State != nil && len(p.State.Behind(p.components.Kubernetes)) > 0 {
+		served, client = controlPlane, engine.Derive(client.Get, client, controlPlane)
+	}
 
 	for _, n := range p.controlPlane {
-		done = append(done, p.planMarks(n, direct, prepared[n]))
+		done = append(done, p.planMarks(n, direct, prepared[n], p.registers(n, controlPlane)))
 	}
 	for _, n := range p.workers {
 		kubelet, switched := p.planWorker(n, prepared[n], served, client)
 		done = append(done, switched, p.planMarks(n, direct, kubelet))
 	}
 
-	planned := &Planned{Client: client, Authority: p.authority, planner: p}
-	planned.state = p.planState(client)
-	planned.configured = planned.planConfiguration()
-	planned.Joined = engine.All(append(done, vips, controlPlane)...)
+	planned := &Planned{Client: client, Authority: p.authority, planner: p, direct: direct}
+	planned.Joined = engine.All(append(done, vips, controlPlane, dead)...)
+	if p.Restore == nil {
+		planned.Joined = engine.All(planned.Joined, p.planKubelets(direct, prepared, controlPlane))
+		planned.state = p.planState(client)
+		planned.configured = planned.planConfiguration(controlPlane)
+	}
 	return planned
+}
+
+// registers is what a control-plane node waits for before its Node can be expected. A founder's comes at once.
+func (p *planner) registers(n *Node, controlPlane engine.Need) engine.Need {
+	if !p.Record.Served && slices.Contains(p.founders, n) {
+		return nil
+	}
+	return controlPlane
 }
 
 func newPlanner(g *engine.Graph, in Inputs) *planner {
@@ -137,41 +180,57 @@ func newPlanner(g *engine.Graph, in Inputs) *planner {
 			p.founders = append(p.founders, n)
 		}
 	}
-	// In a cluster that serves, the best leader is in service and has answered.
-	answered := func(n *Node) bool { return in.Record.Served && n.Joined && !engine.Pending(n.Link) }
-	p.leader = p.controlPlane[max(0, slices.IndexFunc(p.controlPlane, answered))]
+	p.leader = p.controlPlane[0]
+	// Each is better than the one before.
+	for _, fit := range []func(*Node) bool{
+		func(n *Node) bool { return in.Record.Served && n.Joined },
+		func(n *Node) bool { return in.Record.Served && n.inService() },
+		func(n *Node) bool { return in.Record.Served && n.inService() && in.Sound(n.Name) },
+		func(n *Node) bool { return in.Restore != nil && n.Name == in.Restore.Node },
+	} {
+		if at := slices.IndexFunc(p.controlPlane, fit); at >= 0 {
+			p.leader = p.controlPlane[at]
+		}
+	}
 	return p
 }
 
 // planPreparation plans all that a node needs before it learns of the cluster.
-func (p *planner) planPreparation(n *Node) (packaged, prepared engine.Need) {
+func (p *planner) planPreparation(n *Node, after engine.Need) (packaged, prepared engine.Need) {
 	system := p.converge(n, p.systemPart())
 	site := p.converge(n, p.sitePart())
 	tools := engine.All(site, p.converge(n, p.toolsPart(site, p.Reachable)))
 	packages := p.converge(n, p.packagesPart(n, tools, p.Reachable))
-	programs := p.converge(n, p.programsPart(n, tools, p.Reachable))
-	containerd := p.runtimes.converge(p, n, p.containerdPart(programs, system, site))
-	images := p.converge(n, p.coreImagesPart(n, containerd, p.Reachable))
+	programs := p.converge(n, p.programsPart(n, tools, after, p.Reachable))
+	containerd := p.runtimes.converge(p, n, p.containerdPart(programs, system, site, after))
+	images := p.converge(n, p.coreImagesPart(n, containerd, after, p.Reachable))
 	p.stocked[n] = engine.All(containerd, images)
 	preflight := p.converge(n, p.preflightPart(n, system, packages, programs, containerd))
-	return packages, engine.All(system, tools, packages, programs, containerd, images, preflight)
+	return packages, engine.All(after, system, tools, packages, programs, containerd, images, preflight)
 }
 
 // planWorker never holds a kubelet back for a balancer, which may take minutes:
 // it starts on the leader's address, and moves when the endpoint answers. A VIP
 // is the nodes' own, and is there as soon as they are.
 func (p *planner) planWorker(n *Node, prepared, served, answers engine.Need) (kubelet, switched engine.Need) {
-	if balancer := p.spec.API.LoadBalancer; balancer != api.BalancerOctavia && balancer != api.BalancerExternal {
-		kubelet = p.kubelets.converge(p, n, p.kubeletPart(n, func(*Link) string { return p.API.Get().ForNodes() }, prepared, answers))
-		return kubelet, kubelet
-	}
+	balanced := p.spec.API.LoadBalancer == api.BalancerOctavia || p.spec.API.LoadBalancer == api.BalancerExternal
 	server := func(l *Link) string {
 		if engine.Pending(answers) && !l.State.has(partEndpoint) {
-			return p.leader.Link.Get().address(p.spec.API.BackendPort)
+			return p.localAPI(p.leader.Link.Get())
 		}
 		return p.API.Get().ForNodes()
 	}
-	kubelet = p.kubelets.converge(p, n, p.kubeletPart(n, server, prepared, served, p.leader.Link))
+	// A host beside the servers is let through to the endpoint, and to no node's own API server.
+	if !balanced || !n.mayHoldVIPs(p.spec) {
+		served = answers
+	}
+	// planKubelets has those that are in service.
+	if !n.inService() || p.Restore != nil {
+		kubelet = p.converge(n, p.kubeletPart(n, server, prepared, served, p.leader.Link))
+	}
+	if !balanced {
+		return kubelet, kubelet
+	}
 	return kubelet, engine.All(kubelet, p.converge(n, p.endpointPart(n, kubelet, answers)))
 }
 

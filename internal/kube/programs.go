@@ -25,10 +25,16 @@ var programVersions = host.Questions{
 	artifacts.CNIPlugins: `(cd /opt/cni/bin && ls bridge host-local loopback portmap >/dev/null && echo present)`,
 }
 
+// stagedKubelet waits for the node's turn in an upgrade. In its place, a reboot could start it before the API servers are as new.
+const stagedKubelet = "/usr/local/bin/kubelet.next"
+
+// containerd2From is the first minor release of Kubernetes that does not work with containerd 1.
+const containerd2From = 36
+
 // installers put the download in $file in its place.
 var installers = map[string]string{
 	artifacts.Kubeadm:    `place "$file" /usr/local/bin/kubeadm`,
-	artifacts.Kubelet:    `place "$file" /usr/local/bin/kubelet`,
+	artifacts.Kubelet:    `if [ -e ` + stampDir + `/` + partKubelet + ` ]; then place "$file" ` + stagedKubelet + `; else place "$file" /usr/local/bin/kubelet; fi`,
 	artifacts.Kubectl:    `place "$file" /usr/local/bin/kubectl`,
 	artifacts.Runc:       `place "$file" /usr/local/sbin/runc`,
 	artifacts.Containerd: `unpack; for p in ctr containerd-shim-runc-v2 containerd; do place "$work/x/bin/$p" "/usr/local/bin/$p"; done`,
@@ -61,7 +67,7 @@ func (p *planner) programsPart(n *Node, after ...engine.Need) part {
 		}
 		group, ctx := errgroup.WithContext(ctx)
 		for _, f := range artifacts.Files(p.components, l.State.System.Arch, p.spec.Artifacts.BaseURL) {
-			if inPlace(f, found[f.Name]) || f.Name == artifacts.Kubectl && !n.controlPlane() {
+			if p.inPlace(f, found[f.Name]) || f.Name == artifacts.Kubectl && !n.controlPlane() {
 				continue
 			}
 			// Each retries alone, so that one failure does not repeat the others' downloads.
@@ -76,13 +82,13 @@ func (p *planner) programsPart(n *Node, after ...engine.Need) part {
 var containerdVersion = regexp.MustCompile(` v?(\d+)\.(\d+)\.`)
 
 // inPlace wants Kubernetes' programs exactly, and keeps any runtime that is new enough.
-func inPlace(f artifacts.File, says string) bool {
+func (p *planner) inPlace(f artifacts.File, says string) bool {
 	switch f.Name {
 	case artifacts.Kubeadm, artifacts.Kubelet, artifacts.Kubectl:
 		return slices.Contains(strings.Fields(says), "v"+f.Version)
 	case artifacts.Containerd:
 		major, minor := parseContainerdVersion(says)
-		return major > 1 || major == 1 && minor >= 6
+		return major > 1 || major == 1 && minor >= 6 && p.components.Minor() < containerd2From
 	}
 	return says != ""
 }

@@ -2,6 +2,7 @@ package kube
 
 import (
 	"context"
+	"slices"
 
 	"golang.org/x/sync/errgroup"
 	corev1 "k8s.io/api/core/v1"
@@ -12,10 +13,14 @@ import (
 const (
 	systemNamespace = "kube-system"
 	systemPath      = "/api/v1/namespaces/" + systemNamespace
+	proxyPath = "/apis/apps/v1/namespaces/" + systemNamespace + "/daemonsets/kube-proxy"
 	nodesPath       = "/api/v1/nodes"
 
 	// Annotations of kube-system, which say how far the cluster as a whole has got.
 	configuredStamp = "kubestead/configured"
+	// Those of kubeadm's two add-ons have the image that each was last given.
+	proxyStamp = "kubestead/kube-proxy"
+	dnsStamp = "kubestead/coredns"
 	verifiedStamp   = "kubestead/verified"
 )
 
@@ -75,6 +80,13 @@ func NotReady(node *corev1.Node) string {
 		}
 	}
 	return "it has reported no status"
+}
+
+// unheard reports whether a Node's kubelet has stopped reporting.
+func unheard(node *corev1.Node) bool {
+	return slices.ContainsFunc(node.Status.Conditions, func(c corev1.NodeCondition) bool {
+		return c.Type == corev1.NodeReady && c.Status == corev1.ConditionUnknown
+	})
 }
 
 type metadataPatch struct {

@@ -17,7 +17,7 @@ const authorizedKeysPath = `$(getent passwd "${SUDO_USER:-root}" | cut -d: -f6)/
 
 const (
 	toleratedSkew = time.Minute
-	// hostsMark ends our line in /etc/hosts.
+	// hostsMark ends our lines in files that are shared, such as /etc/hosts.
 	hostsMark = "# kubestead"
 )
 
@@ -96,15 +96,37 @@ func commandsPart(name string, needed []string, after ...engine.Need) part {
 	}}
 }
 
-// keysPart makes the login user's authorised keys those of the file.
-func (p *planner) keysPart() part {
+// planKeys makes the login user's authorised keys follow the file, if that lists any.
+func (p *planner) planKeys(n *Node) engine.Need {
 	keys := p.spec.SSH.AuthorizedKeys
+	if len(keys) == 0 {
+		return nil
+	}
+	script := ownKeysScript
+	if n.Host != nil {
+		script = sharedKeysScript
+	}
+	return p.converge(n, part{name: partKeys, settings: settings(keys), script: fixedScript(script(keys))})
+}
+
+// sharedKeysScript is for a host, whose other keys are not ours to remove.
+func sharedKeysScript(keys []string) *host.Script {
+	var lines strings.Builder
+	for _, key := range keys {
+		lines.WriteString(key + " " + hostsMark + "\n")
+	}
+	return new(host.Script).Set("keys", lines.String()).Shell(`file="` + authorizedKeysPath + `"
+if [ -n "$keys" ] || grep -qs ' ` + hostsMark + `$' "$file"; then
+	[ -d "${file%/*}" ] || install -d -m 700 -o "${SUDO_USER:-root}" "${file%/*}"
+	(umask 077; { grep -sv ' ` + hostsMark + `$' "$file" || true; printf %s "$keys"; } >"$file.next")
+	` + replaceKeys + `
+fi`)
+}
+
+// replaceKeys gives the file to the user, as whom sshd reads it, before it takes the old one's place.
+const replaceKeys = `chown "${SUDO_USER:-root}:" "$file.next"; sync "$file.next"; mv -f "$file.next" "$file"; relabel "$file"`
+
+func ownKeysScript(keys []string) *host.Script {
 	s := new(host.Script).Set("keys", strings.Join(keys, "\n")+"\n")
-	// sshd reads the file as the user, so it is theirs before it takes the old one's place.
-	s.Shell(`file="` + authorizedKeysPath + `"
-put "$file.next" 600 "$keys"
-chown "${SUDO_USER:-root}:" "$file.next"
-mv -f "$file.next" "$file"
-relabel "$file"`)
-	return part{name: partKeys, settings: settings(keys), script: fixedScript(s)}
+	return s.Shell(`file="` + authorizedKeysPath + `"`).Shell(`put "$file.next" 600 "$keys"`).Shell(replaceKeys)
 }

@@ -28,11 +28,10 @@ const (
 // behind it answers. CoreDNS's metrics are a page that every cluster has.
 const probeScript = `until timeout 1 wget -q -O /dev/null http://kube-dns.kube-system.svc.cluster.local.:9153/metrics; do sleep 0.2; done`
 
-// Finish plans what follows the add-ons: cluster DNS, and the proof that the
-// cluster is usable, as far as complete says that pods can run. userDial is how
+// Finish plans what follows the add-ons: cluster DNS, the proof that the cluster is usable, as far as
+// complete says that pods can run, and only then the eviction of nodes that still serve. userDial is how
 // the user reaches the endpoint; nil is directly.
 func (p *Planned) Finish(addons engine.Need, complete *engine.Value[bool], userDial kubeclient.Dialer) {
-	p.planDeparted()
 	nodesReady := p.g.Do(engine.Step{Name: "wait for the nodes", Needs: []engine.Need{p.Client, p.Joined}, Waits: true}, func(ctx context.Context) error {
 		return p.awaitNodes(ctx, p.Client.Get())
 	})
@@ -58,16 +57,31 @@ func (p *Planned) Finish(addons engine.Need, complete *engine.Value[bool], userD
 	if p.State == nil && !p.Record.Served || p.State != nil && p.State.stamps[verifiedStamp] == "" {
 		step.Changes = engine.Changing(engine.Create, "cluster", p.Cluster.Metadata.Name, "done once it is usable")
 	}
-	p.g.Do(step, func(ctx context.Context) error {
+	usable := p.g.Do(step, func(ctx context.Context) error {
 		if err := p.awaitNodes(ctx, user.Get()); err != nil {
 			return err
 		}
 		if complete.Get() {
+			if err := awaitProxy(ctx, user.Get()); err != nil {
+				return err
+			}
 			if err := p.probe(ctx, user.Get()); err != nil {
 				return err
 			}
 		}
 		return stampCluster(ctx, user.Get(), verifiedStamp, "true")
+	})
+	p.planEvictions(true, p.direct, usable)
+}
+
+// awaitProxy waits for the end of an upgrade of kube-proxy, which goes node by node.
+func awaitProxy(ctx context.Context, c *kubeclient.Client) error {
+	return engine.Await(ctx, 6*proxyStartTime, func(ctx context.Context) error {
+		proxy, err := c.DaemonSet(ctx, systemNamespace, "kube-proxy")
+		if err == nil && proxy.Present && !proxy.Settled {
+			return engine.NotYet("%s, and not all are new", proxy)
+		}
+		return err
 	})
 }
 

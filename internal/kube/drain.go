@@ -1,0 +1,212 @@
+package kube
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"net/url"
+	"slices"
+	"strings"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"kubestead/internal/engine"
+	"kubestead/internal/kubeclient"
+)
+
+// DefaultDrainTime is how long pods get to leave a node.
+const DefaultDrainTime = 10 * time.Minute
+
+// cordonAnnotation says why we cordoned a Node, so that a later run can undo
+// that, and leaves alone what a person cordoned.
+const cordonAnnotation = "kubestead/cordoned-for"
+
+// The reasons that end by themselves.
+const (
+	forUpgrade     = "upgrade"
+	forMaintenance = "maintenance"
+	forMigration   = "migration"
+	forEviction    = "eviction"
+)
+
+// DrainOptions are the user's say in a drain.
+type DrainOptions struct {
+	// Force also evicts pods that no controller will make again.
+	Force   bool
+	Timeout time.Duration
+}
+
+// Drain cordons a node until somebody uncordons it, and moves its pods off it.
+func Drain(ctx context.Context, c *kubeclient.Client, node string, opts DrainOptions) error {
+	return drain(ctx, c, node, "", opts)
+}
+
+// LoosePods are those that a drain would lose.
+type LoosePods struct {
+	Node string
+	Pods []string
+}
+
+func (e LoosePods) Error() string {
+	return fmt.Sprintf("%s has pods that no controller would make again: %s. Move them yourself, or let them go with --force", e.Node, strings.Join(e.Pods, ", "))
+}
+
+// CheckDrain gives LoosePods if a node has any, and they may not go.
+func CheckDrain(ctx context.Context, c *kubeclient.Client, node string, opts DrainOptions) error {
+	pods, err := podsToMove(ctx, c, node)
+	if err != nil || opts.Force {
+		return err
+	}
+	var loose []string
+	for _, pod := range pods {
+		if metav1.GetControllerOf(&pod) == nil && (pod.Namespace != systemNamespace || pod.Name != probeName) {
+			loose = append(loose, pod.Namespace+"/"+pod.Name)
+		}
+	}
+	if len(loose) > 0 {
+		return LoosePods{node, loose}
+	}
+	return nil
+}
+
+// drain evicts, and so honours disruption budgets.
+func drain(ctx context.Context, c *kubeclient.Client, node, reason string, opts DrainOptions) error {
+	if err := CheckDrain(ctx, c, node, opts); err != nil {
+		return err
+	}
+	if err := cordon(ctx, c, node, reason); err != nil {
+		return err
+	}
+	return engine.Await(ctx, cmp.Or(opts.Timeout, DefaultDrainTime), func(ctx context.Context) error {
+		pods, err := podsToMove(ctx, c, node)
+		if err != nil || len(pods) == 0 {
+			return err
+		}
+		var held, ending []string
+		for _, pod := range pods {
+			name := pod.Namespace + "/" + pod.Name
+			if why, err := evictPod(ctx, c, pod); err != nil {
+				return fmt.Errorf("evicting %s: %w", name, err)
+			} else if why != "" {
+				held = append(held, name+": "+why)
+			} else {
+				ending = append(ending, name)
+			}
+		}
+		if len(held) > 0 {
+			return engine.PassingAfter(errors.New(strings.Join(held, "; ")), time.Second)
+		}
+		return engine.NotYet("still ending: %s", strings.Join(ending, ", "))
+	})
+}
+
+// evictPod returns the API server's reason if a budget holds the pod.
+func evictPod(ctx context.Context, c *kubeclient.Client, pod corev1.Pod) (held string, _ error) {
+	if pod.DeletionTimestamp != nil {
+		return "", nil
+	}
+	eviction := fmt.Appendf(nil, `{"apiVersion": "policy/v1", "kind": "Eviction", "metadata": {"name": %q}}`, pod.Name)
+	err := c.Create(ctx, "/api/v1/namespaces/"+pod.Namespace+"/pods/"+pod.Name+"/eviction", eviction)
+	if cause, ok := apierrors.StatusCause(err, "DisruptionBudget"); ok {
+		return cause.Message, nil
+	}
+	if apierrors.IsNotFound(err) {
+		return "", nil
+	}
+	return "", err
+}
+
+// podsToMove leaves out those that belong to the node, and those that have ended.
+func podsToMove(ctx context.Context, c *kubeclient.Client, node string) ([]corev1.Pod, error) {
+	selector := url.QueryEscape("spec.nodeName=" + node + ",status.phase!=Succeeded,status.phase!=Failed")
+	list, err := kubeclient.Get[corev1.PodList](ctx, c, "/api/v1/pods?fieldSelector="+selector)
+	return slices.DeleteFunc(list.Items, func(pod corev1.Pod) bool {
+		owner := metav1.GetControllerOf(&pod)
+		return owner != nil && (owner.Kind == "DaemonSet" || owner.Kind == "Node")
+	}), err
+}
+
+type cordonPatch struct {
+	Metadata struct {
+		// A nil value removes an annotation.
+		Annotations map[string]*string `json:"annotations"`
+	} `json:"metadata"`
+	Spec struct {
+		Unschedulable bool `json:"unschedulable"`
+	} `json:"spec"`
+}
+
+// cordon takes an empty reason for a person's wish, which outranks ours.
+func cordon(ctx context.Context, c *kubeclient.Client, name, reason string) error {
+	node, err := kubeclient.Find[corev1.Node](ctx, c, nodesPath+"/"+name)
+	if err != nil || node == nil || node.Spec.Unschedulable && reason != "" {
+		return err
+	}
+	var patch cordonPatch
+	patch.Spec.Unschedulable, patch.Metadata.Annotations = true, map[string]*string{cordonAnnotation: nil}
+	if reason != "" {
+		patch.Metadata.Annotations[cordonAnnotation] = &reason
+	}
+	return c.Merge(ctx, nodesPath+"/"+name, patch)
+}
+
+// uncordon undoes a cordon of ours, and no other.
+func uncordon(ctx context.Context, c *kubeclient.Client, name string) error {
+	node, err := kubeclient.Find[corev1.Node](ctx, c, nodesPath+"/"+name)
+	if err != nil || node == nil || node.Annotations[cordonAnnotation] == "" {
+		return err
+	}
+	var patch cordonPatch
+	patch.Metadata.Annotations = map[string]*string{cordonAnnotation: nil}
+	return c.Merge(ctx, nodesPath+"/"+name, patch)
+}
+
+// PlanMigration drains a node, has move take its machine elsewhere, and uncordons it once its kubelet is heard again.
+func PlanMigration(g *engine.Graph, c *kubeclient.Client, node string, opts DrainOptions, move func(context.Context) error) {
+	step := engine.Step{Name: node + ": drain", Changes: engine.Disrupting(engine.Drains, engine.Update, "node", node, "to migrate it"), Waits: true}
+	drained := g.Do(step, func(ctx context.Context) error { return drain(ctx, c, node, forMigration, opts) })
+	step = engine.Step{Name: node + ": migrate", Needs: []engine.Need{drained}, Waits: true}
+	step.Changes = engine.Disrupting(engine.Restarts, engine.Update, "server", node, "to another hypervisor; it restarts unless that can be done live")
+	moved := g.Do(step, move)
+	g.Do(engine.Step{Name: node + ": uncordon", Needs: []engine.Need{moved}, Waits: true}, func(ctx context.Context) error {
+		if err := awaitHeartbeat(ctx, c, node); err != nil {
+			return err
+		}
+		return uncordon(ctx, c, node)
+	})
+}
+
+// awaitHeartbeat waits for the kubelet's next sign of life: a Node stays Ready for a while after its machine has stopped.
+func awaitHeartbeat(ctx context.Context, c *kubeclient.Client, node string) error {
+	var first string
+	return engine.Await(ctx, nodeReadyTime, func(ctx context.Context) error {
+		lease, err := c.Metadata(ctx, "/apis/coordination.k8s.io/v1/namespaces/kube-node-lease/leases/"+node)
+		if err != nil {
+			return err
+		}
+		if lease != nil {
+			if first = cmp.Or(first, lease.ResourceVersion); lease.ResourceVersion != first {
+				return nodeIsReady(ctx, c, node, "")
+			}
+		}
+		return engine.NotYet("its kubelet has not been heard")
+	})
+}
+
+// nodeIsReady gives a Passing error until it is, with the given release of the kubelet if that is not empty.
+func nodeIsReady(ctx context.Context, c *kubeclient.Client, name, release string) error {
+	node, err := kubeclient.Find[corev1.Node](ctx, c, nodesPath+"/"+name)
+	switch {
+	case err != nil:
+		return err
+	case NotReady(node) != "":
+		return engine.NotYet("it is not Ready: %s", NotReady(node))
+	case release != "" && kubeletRelease(node) != release:
+		return engine.NotYet("it still reports %s", kubeletRelease(node))
+	}
+	return nil
+}

@@ -1,0 +1,121 @@
+package kube
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"kubestead/api"
+	"kubestead/internal/engine"
+	"kubestead/internal/versions"
+)
+
+// An upgrade is an ordinary apply in which the record's releases have changed:
+// each part that depends on one is made again, in the order that Plan gives them.
+
+func kubeletRelease(node *corev1.Node) string {
+	return strings.TrimPrefix(node.Status.NodeInfo.KubeletVersion, "v")
+}
+
+// Behind lists our Nodes whose kubelets are not of the given release.
+func (s *State) Behind(release string) (names []string) {
+	for name, node := range s.Nodes {
+		if IsOurs(node) && kubeletRelease(node) != release {
+			names = append(names, name)
+		}
+	}
+	slices.Sort(names)
+	return names
+}
+
+// planUpgradeStart takes the snapshot and then records the new releases. From
+// then on every run goes on with the upgrade, whatever its file says.
+func (p *planner) planUpgradeStart() engine.Need {
+	if p.UpgradeFrom == nil {
+		return nil
+	}
+	name, from, to := p.Cluster.Metadata.Name, p.UpgradeFrom.Kubernetes, p.components.Kubernetes
+	step := engine.Step{Name: "etcd snapshot", Changes: engine.Changing(engine.Create, "snapshot", upgradeSnapshot, "on each control-plane node")}
+	var saved []engine.Need
+	for _, n := range p.controlPlane {
+		if n.inService() {
+			step.Name, step.Needs = n.Name+": etcd snapshot", []engine.Need{n.Link}
+			saved = append(saved, p.g.Do(step, func(ctx context.Context) error { return n.Link.Get().saveSnapshot(ctx, upgradeSnapshot) }))
+			step.Changes = nil
+		}
+	}
+	detail := fmt.Sprintf("Kubernetes %s to %s", from, to)
+	if from == to {
+		detail = "newer components"
+	}
+	step = engine.Step{Name: "record the new releases", Changes: engine.Changing(engine.Update, "cluster", name, detail), Needs: append(saved, p.Recorded)}
+	return p.g.Do(step, func(ctx context.Context) error { return p.SaveRecord(ctx, p.Record) })
+}
+
+// planKubelets brings the kubelets that are in service up to date: the control
+// plane, and then pool by pool, with at most maxUnavailable nodes at a time.
+func (p *planner) planKubelets(client clientValue, prepared map[*Node]engine.Need, after engine.Need) engine.Need {
+	for _, pool := range p.spec.AllPools() {
+		lanes, next := make([]engine.Need, max(1, pool.MaxUnavailable)), 0
+		for _, n := range p.Nodes {
+			if n.Pool.Name != pool.Name || !n.inService() {
+				continue
+			}
+			if done := p.planKubelet(n, client, engine.All(after, lanes[next], prepared[n])); done != nil {
+				lanes[next], next = done, (next+1)%len(lanes)
+			}
+		}
+		after = engine.All(append(lanes, after)...)
+	}
+	return after
+}
+
+// planKubelet drains for a new minor release, as Kubernetes requires, unless the pods have nowhere to go.
+func (p *planner) planKubelet(n *Node, client clientValue, after engine.Need) (done engine.Need) {
+	var node *corev1.Node
+	if p.State != nil {
+		node = p.State.Nodes[n.Name]
+	}
+	behind := node != nil && kubeletRelease(node) != p.components.Kubernetes
+	drains := behind && len(p.Nodes) > 1 && (versions.Components{Kubernetes: kubeletRelease(node)}).Minor() != p.components.Minor()
+	if drains {
+		after = p.planDrain(n.Name, client, forUpgrade, "to upgrade its kubelet", after)
+	}
+	server := p.localAPI
+	if !n.controlPlane() {
+		server = func(*Link) string { return p.API.Get().ForNodes() }
+	}
+	done = p.converge(n, p.kubeletPart(n, server, after))
+	if behind {
+		step := engine.Step{Name: n.Name + ": wait for the new kubelet", Needs: []engine.Need{done, after, client, n.Link}, Waits: true}
+		done = p.g.Do(step, func(ctx context.Context) error {
+			if p.spec.Network.Plugin == api.PluginNone && NotReady(node) != "" {
+				return nil // it still waits for the user's pod network
+			}
+			err := engine.Await(ctx, nodeReadyTime, func(ctx context.Context) error { return nodeIsReady(ctx, client.Get(), n.Name, p.components.Kubernetes) })
+			return n.Link.Get().explain(ctx, err, kubeletLog)
+		})
+	}
+
+	inMaintenance := n.Host != nil && n.Host.Maintenance
+	step := engine.Step{Name: n.Name + ": uncordon", Needs: []engine.Need{done, after, client}}
+	switch {
+	case inMaintenance && node != nil && !node.Spec.Unschedulable:
+		return p.planDrain(n.Name, client, forMaintenance, "for maintenance", done, after)
+	case inMaintenance || node == nil:
+		return done
+	case node.Annotations[cordonAnnotation] != "":
+		step.Changes = engine.Changing(engine.Update, "node", n.Name, "uncordon: it was cordoned for "+node.Annotations[cordonAnnotation])
+	case !drains:
+		return done
+	}
+	return p.g.Do(step, func(ctx context.Context) error { return uncordon(ctx, client.Get(), n.Name) })
+}
+
+func (p *planner) planDrain(node string, client clientValue, reason, detail string, after ...engine.Need) engine.Need {
+	step := engine.Step{Name: node + ": drain", Changes: engine.Disrupting(engine.Drains, engine.Update, "node", node, detail), Needs: append(after, client), Waits: true}
+	return p.g.Do(step, func(ctx context.Context) error { return drain(ctx, client.Get(), node, reason, p.Drain) })
+}
