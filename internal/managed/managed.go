@@ -79,6 +79,11 @@ func Open(ctx context.Context, resources []Resource) (*Set, error) {
 	return s, nil
 }
 
+// Session is the login of one of the set's resources.
+func (s *Set) Session(r api.Managed) *login.Session {
+	return s.logins[slices.IndexFunc(s.logins, func(a *account) bool { return slices.Contains(a.resources, r) })].session
+}
+
 // MarkAbsent turns the set's plans into those that delete its resources.
 func (s *Set) MarkAbsent() {
 	for _, r := range s.resources {
@@ -227,22 +232,24 @@ func (s *Set) Status(ctx context.Context) (*Status, error) {
 	return status, nil
 }
 
-// Kubeconfig returns an administrator's for the set's one MagnumCluster.
-func (s *Set) Kubeconfig(ctx context.Context) (*config.Config, error) {
+// Kubeconfig returns an administrator's for a MagnumCluster of the set.
+func (s *Set) Kubeconfig(ctx context.Context, cluster api.Managed) (*config.Config, error) {
+	return magnum.New(s.Session(cluster)).Kubeconfig(ctx, cluster.ID().Name)
+}
+
+// OnlyCluster returns the set's MagnumCluster, if it has exactly one.
+func (s *Set) OnlyCluster() (found api.Managed, _ error) {
 	var names []string
-	var owner *account
-	for _, a := range s.logins {
-		for _, r := range a.resources {
-			if id := r.ID(); id.Kind == api.KindMagnumCluster && r.Common().State == api.Present {
-				names, owner = append(names, id.Name), a
-			}
+	for _, r := range s.resources {
+		if id := r.ID(); id.Kind == api.KindMagnumCluster && r.Common().State == api.Present {
+			names, found = append(names, id.Name), r.Managed
 		}
 	}
 	switch len(names) {
 	case 0:
 		return nil, api.Problems{{Message: "the file has no MagnumCluster, and only a cluster has a kubeconfig"}}
 	case 1:
-		return magnum.New(owner.session).Kubeconfig(ctx, names[0])
+		return found, nil
 	}
 	return nil, api.Problems{{Message: fmt.Sprintf("the file has the clusters %s; pick one with --cluster", strings.Join(names, ", "))}}
 }
