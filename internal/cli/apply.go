@@ -10,9 +10,11 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"kubestead/api"
 	"kubestead/internal/cluster"
 	"kubestead/internal/engine"
 	"kubestead/internal/host"
+	"kubestead/internal/managed"
 	"kubestead/internal/ui"
 )
 
@@ -33,7 +35,9 @@ resumes. It succeeds once every node is Ready and a pod has reached a Service by
 			}
 			return nil
 		},
-		RunE: a.onCluster(func(ctx context.Context, c *cluster.Cluster) error {
+		RunE: a.orManaged(func(ctx context.Context, set *managed.Set) error {
+			return a.applyManaged(ctx, set, &consent, kubeconfig)
+		}, a.onCluster(func(ctx context.Context, c *cluster.Cluster) error {
 			ctx, stop := a.watch(ctx, c.Name()+"-apply")
 			defer stop()
 			result, err := c.Apply(ctx, scope, consent.ask(ctx, a, "Apply this plan?"))
@@ -50,7 +54,7 @@ resumes. It succeeds once every node is Ready and a pod has reached a Service by
 				}
 			}
 			return a.result(result, func(w io.Writer) { a.showResult(w, result, consent.elapsed(), kubeconfig) })
-		}),
+		})),
 	}
 	addScopeFlags(command, &scope)
 	consent.add(command)
@@ -118,24 +122,36 @@ func (f *consentFlags) addAllowDelete(command *cobra.Command) {
 func (f *consentFlags) ask(ctx context.Context, a *app, question string) cluster.Consent {
 	return cluster.Consent{WaitForLock: f.waitForLock, Approve: func(plan *cluster.Plan) error {
 		a.showPlan(a.stderr, plan)
-		defer func() { f.given = time.Now() }()
-		if f.yes {
-			for _, change := range plan.Changes {
-				if change.Disruption == engine.Deletes && !f.allowDelete {
-					return fmt.Errorf("the plan removes %s, which has joined the cluster; --yes needs --allow-delete for that", change.Name)
-				}
-			}
-			return nil
-		}
-		if !ui.IsTerminal(a.stdin) {
-			return errors.New("there is no terminal to ask on; use --yes to go ahead")
-		}
-		agreed, err := ui.Confirm(ctx, a.stdin, a.stderr, question)
-		if err == nil && !agreed {
-			return errors.New("the plan was declined")
-		}
-		return err
+		return f.approve(ctx, a, question, plan.Changes)
 	}}
+}
+
+// approve returns an error unless the changes, which have been shown, may be made.
+func (f *consentFlags) approve(ctx context.Context, a *app, question string, changes []engine.Change) error {
+	defer func() { f.given = time.Now() }()
+	if f.yes {
+		for _, change := range changes {
+			if change.Disruption == engine.Deletes && !f.allowDelete {
+				return fmt.Errorf("the plan %s; --yes needs --allow-delete for that", loss(change))
+			}
+		}
+		return nil
+	}
+	if !ui.IsTerminal(a.stdin) {
+		return errors.New("there is no terminal to ask on; use --yes to go ahead")
+	}
+	agreed, err := ui.Confirm(ctx, a.stdin, a.stderr, question)
+	if err == nil && !agreed {
+		return errors.New("the plan was declined")
+	}
+	return err
+}
+
+func loss(change engine.Change) string {
+	if change.Kind == api.KindMagnumCluster {
+		return "removes nodes of " + change.Name
+	}
+	return "removes " + change.Name + ", which has joined the cluster"
 }
 
 // elapsed words the time since consent, or is empty if none was needed.

@@ -9,6 +9,7 @@ import (
 
 	"kubestead/api"
 	"kubestead/internal/cluster"
+	"kubestead/internal/managed"
 )
 
 func newDestroyCommand(a *app) *cobra.Command {
@@ -40,7 +41,9 @@ func newDestroyCommand(a *app) *cobra.Command {
 				if where.Cloud != "" || where.Region != "" {
 					return usagef("--cloud and --region go with --cluster alone; a file names its own cloud")
 				}
-				return a.onCluster(destroy)(command, args)
+				return a.orManaged(func(ctx context.Context, set *managed.Set) error {
+					return a.destroyManaged(ctx, set, &consent)
+				}, a.onCluster(destroy))(command, args)
 			}
 			c, err := cluster.Open(command.Context(), &api.Cluster{Metadata: api.Metadata{Name: a.source.Cluster}, Spec: api.Spec{OpenStack: where}})
 			if err != nil {

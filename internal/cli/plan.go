@@ -11,6 +11,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"kubestead/internal/cluster"
+	"kubestead/internal/managed"
 	"kubestead/internal/openstack"
 	"kubestead/internal/ui"
 )
@@ -23,23 +24,26 @@ func newPlanCommand(a *app) *cobra.Command {
 		Short:   "Check the cloud and show what apply would change",
 		Example: "  kubestead plan\n  kubestead plan --check -o json   # exits 4 if anything would change",
 		Args:    cobra.NoArgs,
-		RunE: a.onCluster(func(ctx context.Context, c *cluster.Cluster) error {
+		RunE: a.orManaged(func(ctx context.Context, set *managed.Set) error {
+			return a.planManaged(ctx, set, check)
+		}, a.onCluster(func(ctx context.Context, c *cluster.Cluster) error {
 			plan, err := c.Plan(ctx, scope)
 			if err != nil {
 				return err
 			}
-			if err := a.result(plan, func(w io.Writer) { a.showPlan(w, plan) }); err != nil {
-				return err
-			}
-			if check && len(plan.Changes) > 0 {
-				return exitCode(exitPending)
-			}
-			return nil
-		}),
+			return a.planResult(plan, func(w io.Writer) { a.showPlan(w, plan) }, check && len(plan.Changes) > 0)
+		})),
 	}
 	addScopeFlags(command, &scope)
 	command.Flags().BoolVar(&check, "check", false, "exit 4 if there are changes")
 	return a.withFile(command)
+}
+
+func (a *app) planResult(plan any, text func(io.Writer), pending bool) error {
+	if err := a.result(plan, text); err != nil || !pending {
+		return err
+	}
+	return exitCode(exitPending)
 }
 
 func addScopeFlags(command *cobra.Command, scope *cluster.Scope) {
@@ -55,9 +59,7 @@ func addScopeFlags(command *cobra.Command, scope *cluster.Scope) {
 
 // showPlan writes the plan to w, and its notes to standard error.
 func (a *app) showPlan(w io.Writer, plan *cluster.Plan) {
-	for _, warning := range plan.Warnings {
-		a.note("warning: %s", warning)
-	}
+	a.warn(plan.Warnings)
 	for _, node := range slices.Sorted(maps.Keys(plan.Unknown)) {
 		a.note("%s is unknown, so apply will look again: %s", node, ui.OneLine(plan.Unknown[node]))
 	}

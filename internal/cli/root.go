@@ -25,6 +25,8 @@ type app struct {
 
 	source formats.Source
 	output outputFormat
+	// file is the source once it has been parsed. A pipe can be read only once.
+	file *formats.File
 	// document is the file once it has been read. Errors are located in it.
 	document *formats.Document
 	// log is the file that has the events of a run, if one has begun.
@@ -67,7 +69,7 @@ func newRootCommand(a *app) *cobra.Command {
 	root.AddCommand(
 		newInitCommand(a), newValidateCommand(a), newPlanCommand(a), newApplyCommand(a), newStatusCommand(a),
 		newKubeconfigCommand(a), newSSHCommand(a), newDestroyCommand(a), newListCommand(a),
-		newBundleCommand(a), newSchemaCommand(a), newVersionCommand(a),
+		newBundleCommand(a), newSchemaCommand(a), newVersionCommand(a), newConvertCommand(a), newAnsibleCommand(a),
 	)
 	return root
 }
@@ -81,8 +83,20 @@ func (a *app) withFile(command *cobra.Command) *cobra.Command {
 	return command
 }
 
-func (a *app) load() (err error) {
-	a.document, err = formats.Load(a.source)
+func (a *app) read() (_ *formats.File, err error) {
+	if a.file == nil {
+		a.file, err = formats.Read(a.source)
+	}
+	return a.file, err
+}
+
+func (a *app) load() error {
+	file, err := a.read()
+	if err != nil {
+		return err
+	}
+	a.document, err = file.Cluster(a.source.Cluster)
+	a.showNotes()
 	return err
 }
 

@@ -11,6 +11,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"kubestead/internal/cluster"
+	"kubestead/internal/engine"
 	"kubestead/internal/kube"
 	"kubestead/internal/ui"
 )
@@ -21,7 +22,7 @@ func newStatusCommand(a *app) *cobra.Command {
 		Short:   "Show nodes, etcd, certificates, add-ons and drift; exit 1 if unhealthy",
 		Example: "  kubestead status\n  kubestead status -o json",
 		Args:    cobra.NoArgs,
-		RunE: a.onCluster(func(ctx context.Context, c *cluster.Cluster) error {
+		RunE: a.orManaged(a.statusOfManaged, a.onCluster(func(ctx context.Context, c *cluster.Cluster) error {
 			status, err := c.Status(ctx)
 			if err != nil {
 				return err
@@ -30,7 +31,7 @@ func newStatusCommand(a *app) *cobra.Command {
 				return err
 			}
 			return exitCode(exitFailed)
-		}),
+		})),
 	})
 }
 
@@ -47,18 +48,22 @@ func showStatus(w io.Writer, s *cluster.Status) {
 		addons = append(addons, addon.String())
 	}
 	list(w, "Add-ons:", addons)
-	if len(s.Drift) > 0 {
-		fmt.Fprintln(w, "Drift, which apply would put right:")
-		ui.Plan(w, s.Drift)
-		fmt.Fprintln(w)
-	}
-	list(w, "Warnings:", s.Warnings)
-	list(w, "Problems:", s.Problems)
+	showFindings(w, s.Drift, s.Warnings, s.Problems)
 	if s.Healthy {
 		fmt.Fprintf(w, "%s is healthy: Kubernetes %s at https://%s\n", s.Name, s.Kubernetes, s.API.ForUsers())
 	} else {
 		fmt.Fprintf(w, "%s is not healthy.\n", s.Name)
 	}
+}
+
+func showFindings(w io.Writer, drift []engine.Change, warnings, problems []string) {
+	if len(drift) > 0 {
+		fmt.Fprintln(w, "Drift, which apply would put right:")
+		ui.Plan(w, drift)
+		fmt.Fprintln(w)
+	}
+	list(w, "Warnings:", warnings)
+	list(w, "Problems:", problems)
 }
 
 func etcdRole(m *kube.EtcdMember) string {
