@@ -25,7 +25,7 @@ linters:
             - pkg: kubestead/sandbox
               desc: the product knows nothing of the sandbox
         below-cluster:
-          files: ["**/internal/**", "!**/internal/cli/**", "!**/internal/ui/**", "!**/internal/cluster/**", "!$test"]
+          files: ["**/internal/**", "!**/internal/cli/**", "!**/internal/ui/**", "!**/internal/ansible/**", "!**/internal/cluster/**", "!$test"]
           deny:
             - { pkg: kubestead/internal/cli, desc: imports point away from the front ends }
             - { pkg: kubestead/internal/ui, desc: imports point away from the front ends }

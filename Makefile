@@ -5,23 +5,36 @@ CACHE ?= $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/kubestead-build
 SUDO := $(if $(filter 0,$(shell id -u)),,sudo --preserve-env env "PATH=$(PATH)")
 # Where the sandbox's bundle comes from: package registries, or the upstream releases.
 SOURCE ?= $(if $(shell command -v micromamba),packages,upstream)
-SANDBOX_PACKAGES := mmdebstrap debian-archive-keyring gcc libc6-dev nftables iproute2 procps openssh-client curl
+SANDBOX_PACKAGES := mmdebstrap debian-archive-keyring gcc libc6-dev nftables iproute2 procps openssh-client curl git
 LINT_VERSION := 2.12.2
 LINT := $(CACHE)/golangci-lint-$(LINT_VERSION)/bin/golangci-lint
+# Ansible, kustomize and Python's linters. Without micromamba they come from PATH, and tests skip what is missing.
+PEERS := $(if $(shell command -v micromamba),$(CACHE)/peers-1)
+export PATH := $(PATH)$(if $(PEERS),:$(PEERS)/bin)
 DEMO := $(SUDO) bin/kubestead-sandbox exec --name demo --
 E2E := $(SUDO) go test -tags e2e -count 1 -p 1 -v
 
-.PHONY: build test lint contract sandbox e2e e2e-full demo demo-down
+.PHONY: build test lint collection contract sandbox e2e e2e-full demo demo-down
 
 build:
 	go build -o bin/ ./cmd/...
 
-test:
+test: | $(PEERS)
 	go test ./...
 
-lint: $(LINT)
+lint: $(LINT) | $(PEERS)
 	go vet -tags e2e ./...
 	$(LINT) run
+	env ruff check --no-cache ansible
+	env ruff format --no-cache --check ansible
+	env mypy --strict --cache-dir /dev/null ansible
+
+collection: | $(PEERS)
+	env ansible-galaxy collection build --force --output-path dist ansible </dev/null 2>&1 | cat
+	test -s dist/kubestead-cloud-*.tar.gz
+
+$(CACHE)/peers-1:
+	micromamba create -q -y -p $@ -c conda-forge --override-channels ansible-core=2.20.3 kustomize=5.8.1 ruff mypy
 
 $(LINT):
 ifeq ($(SOURCE),packages)
@@ -33,7 +46,7 @@ endif
 # The suites that `make test` runs against the simulator, against a real cloud.
 contract:
 	@test -n "$(KUBESTEAD_TEST_CLOUD)" || { echo "Set KUBESTEAD_TEST_CLOUD to an entry of clouds.yaml." >&2; exit 2; }
-	go test -count 1 -p 1 -timeout 60m ./sandbox/contract ./internal/openstack
+	go test -count 1 -p 1 -timeout 60m ./sandbox/contract ./internal/openstack ./internal/ansible
 
 # Installs the host's packages, and builds the sandbox's bundle and images unless they are cached.
 sandbox: build

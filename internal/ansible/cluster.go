@@ -14,6 +14,7 @@ import (
 	"kubestead/internal/cluster"
 	"kubestead/internal/engine"
 	"kubestead/internal/formats"
+	"kubestead/internal/openstack"
 	"kubestead/internal/yamldoc"
 )
 
@@ -132,7 +133,7 @@ func (t *task) changeCluster(ctx context.Context, document *formats.Document, o 
 	}}
 	var result *cluster.Result
 	if t.absent() {
-		result, err = c.Destroy(ctx, consent)
+		result, err = c.Destroy(ctx, openstack.TeardownOptions{}, consent)
 	} else {
 		result, err = c.Apply(ctx, cluster.Scope{InfrastructureOnly: o.Until != "", Refresh: o.Refresh}, consent)
 	}

@@ -59,6 +59,7 @@ resumes. It succeeds once every node is Ready and a pod has reached a Service by
 	addScopeFlags(command, &scope)
 	consent.add(command)
 	consent.addAllowDelete(command)
+	addDrainFlags(command, &scope.Drain)
 	command.Flags().StringVar(&kubeconfig, "kubeconfig", "", "add the cluster to this kubeconfig `FILE`, which is made if need be")
 	return a.withFile(command)
 }

@@ -10,30 +10,36 @@ import (
 	"kubestead/api"
 	"kubestead/internal/cluster"
 	"kubestead/internal/managed"
+	"kubestead/internal/openstack"
+	"kubestead/internal/ui"
 )
 
 func newDestroyCommand(a *app) *cobra.Command {
 	consent := consentFlags{allowDelete: true}
+	var opts openstack.TeardownOptions
 	var where api.OpenStack
 	destroy := func(ctx context.Context, c *cluster.Cluster) error {
 		ctx, stop := a.watch(ctx, c.Name()+"-destroy")
 		defer stop()
-		result, err := c.Destroy(ctx, consent.ask(ctx, a, fmt.Sprintf("Destroy %s and everything on its nodes?", c.Name())))
+		result, err := c.Destroy(ctx, opts, consent.ask(ctx, a, fmt.Sprintf("Destroy %s and everything on its nodes?", c.Name())))
 		if err != nil {
 			return err
 		}
 		return a.result(result, func(w io.Writer) {
 			if len(result.Changes) == 0 {
-				fmt.Fprintf(w, "The project has nothing of %s.\n", c.Name())
+				fmt.Fprintf(w, "There is nothing of %s.\n", c.Name())
 			} else {
 				fmt.Fprintf(w, "%s is gone%s.\n", c.Name(), consent.elapsed())
+			}
+			for _, kept := range result.Kept {
+				fmt.Fprintf(w, "  %s\n", ui.OneLine(kept.String()))
 			}
 		})
 	}
 	command := &cobra.Command{
 		Use:     "destroy",
 		Short:   "Remove what the cluster owns, and nothing else",
-		Long:    "Remove what the cluster owns, and nothing else. With --cluster and without -f, no file is read.",
+		Long:    "Remove what the cluster owns, and nothing else, and reset its hosts.\nWith --cluster and without -f, no file is read.",
 		Example: "  kubestead destroy\n  kubestead destroy --cluster demo --cloud prod --yes",
 		Args:    cobra.NoArgs,
 		RunE: func(command *cobra.Command, args []string) error {
@@ -55,6 +61,7 @@ func newDestroyCommand(a *app) *cobra.Command {
 	}
 	consent.add(command)
 	addCloudFlags(command, &where)
+	command.Flags().BoolVar(&opts.DeleteVolumes, "delete-volumes", false, "also delete the volumes of its claims, which are otherwise listed and kept")
 	return a.withFile(command)
 }
 

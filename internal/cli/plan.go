@@ -48,7 +48,7 @@ func (a *app) planResult(plan any, text func(io.Writer), pending bool) error {
 
 func addScopeFlags(command *cobra.Command, scope *cluster.Scope) {
 	flags := command.Flags()
-	flags.BoolVar(&scope.Refresh, "refresh", false, "give new servers the image that its name means now, not the one that their pool has")
+	flags.BoolVar(&scope.Refresh, "refresh", false, "resolve images and component releases again, and replace or upgrade what is older")
 	flags.Func("until", "stop at a `STAGE`: infrastructure is the cloud's resources, without SSH", func(stage string) error {
 		if scope.InfrastructureOnly = stage == "infrastructure"; !scope.InfrastructureOnly {
 			return errors.New("the only stage is infrastructure")

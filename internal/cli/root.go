@@ -14,6 +14,7 @@ import (
 
 	"kubestead/internal/cluster"
 	"kubestead/internal/formats"
+	"kubestead/internal/ui"
 )
 
 const defaultFile = "cluster.yaml"
@@ -23,8 +24,9 @@ type app struct {
 	stdin          io.Reader
 	stdout, stderr io.Writer
 
-	source formats.Source
-	output outputFormat
+	source            formats.Source
+	output            outputFormat
+	acceptNewHostKeys bool
 	// file is the source once it has been parsed. A pipe can be read only once.
 	file *formats.File
 	// document is the file once it has been read. Errors are located in it.
@@ -51,7 +53,7 @@ func Main(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io
 func newRootCommand(a *app) *cobra.Command {
 	root := &cobra.Command{
 		Use:   "kubestead",
-		Short: "One file to a highly available Kubernetes cluster on OpenStack",
+		Short: "One file to a highly available Kubernetes cluster, on OpenStack or on your own machines",
 		Example: `  kubestead init       # write cluster.yaml
   kubestead apply      # make the cluster, or bring it back to what the file says
   kubestead kubeconfig --merge`,
@@ -66,10 +68,13 @@ func newRootCommand(a *app) *cobra.Command {
 		},
 	}
 	root.PersistentFlags().VarP(&a.output, "output", "o", "format of the result: text or json")
+	root.PersistentFlags().BoolVar(&a.acceptNewHostKeys, "accept-new-host-keys", false, "add hosts that are not in known_hosts to it, without asking")
 	root.AddCommand(
 		newInitCommand(a), newValidateCommand(a), newPlanCommand(a), newApplyCommand(a), newStatusCommand(a),
 		newKubeconfigCommand(a), newSSHCommand(a), newDestroyCommand(a), newListCommand(a),
-		newBundleCommand(a), newSchemaCommand(a), newVersionCommand(a), newConvertCommand(a), newAnsibleCommand(a),
+		newNodeCommand(a), newBackupCommand(a), newRestoreCommand(a), newCertsCommand(a), newCredentialsCommand(a),
+		newConvertCommand(a), newSiteCommand(a), newSyncCommand(a), newAnsibleCommand(a),
+		newBundleCommand(a), newSchemaCommand(a), newVersionCommand(a),
 	)
 	return root
 }
@@ -111,8 +116,21 @@ func (a *app) onCluster(run func(context.Context, *cluster.Cluster) error) func(
 			return err
 		}
 		defer c.Close()
+		c.TrustNewHostKeys(a.trustHostKey)
 		return run(command.Context(), c)
 	}
+}
+
+// trustHostKey asks even under --yes, which is consent to a plan and not to a stranger.
+func (a *app) trustHostKey(ctx context.Context, name, fingerprint string) (bool, error) {
+	if a.acceptNewHostKeys {
+		a.note("%s is new, and is now known by its key %s", name, fingerprint)
+		return true, nil
+	}
+	if !ui.IsTerminal(a.stdin) {
+		return false, nil
+	}
+	return ui.Confirm(ctx, a.stdin, a.stderr, fmt.Sprintf("%s is not in known_hosts. Its key is %s. Trust it?", name, fingerprint))
 }
 
 // result prints a value as JSON if that was asked for, and otherwise calls text.

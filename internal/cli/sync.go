@@ -56,6 +56,7 @@ func (a *app) applySite(ctx context.Context, site *fleet.Site, approve func([]en
 		return nil, err
 	}
 	defer c.Close()
+	c.TrustNewHostKeys(func(context.Context, string, string) (bool, error) { return a.acceptNewHostKeys, nil })
 	result, err := c.Apply(ctx, cluster.Scope{}, cluster.Consent{Approve: func(plan *cluster.Plan) error { return approve(plan.Changes) }})
 	if err != nil {
 		return nil, err

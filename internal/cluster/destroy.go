@@ -13,12 +13,7 @@ import (
 )
 
 // Destroy removes all that the cluster owns, and nothing else, and resets its hosts. It logs in to no server.
-func (c *Cluster) Destroy(ctx context.Context, consent Consent) (*Result, error) {
-	return c.DestroyWith(ctx, openstack.TeardownOptions{}, consent)
-}
-
-// DestroyWith is Destroy with a say in what is kept.
-func (c *Cluster) DestroyWith(ctx context.Context, opts openstack.TeardownOptions, consent Consent) (*Result, error) {
+func (c *Cluster) Destroy(ctx context.Context, opts openstack.TeardownOptions, consent Consent) (*Result, error) {
 	var unreached error
 	result, err := c.change(ctx, "destroy", consent, func(ctx context.Context, _ *Plan) (_ *Plan, err error) {
 		plan, result := &Plan{graph: new(engine.Graph)}, &Result{Name: c.Name()}

@@ -30,7 +30,9 @@ func (s *survey) observeEtcd(ctx context.Context) {
 // sound reports whether a node's member is a voter that has a leader.
 func (s *survey) sound(node string) bool { return s.etcd[node].Quorate && !s.etcd[node].Learner }
 
-func (s *survey) quorate() bool { return slices.ContainsFunc(slices.Collect(maps.Keys(s.etcd)), s.sound) }
+func (s *survey) quorate() bool {
+	return slices.ContainsFunc(slices.Collect(maps.Keys(s.etcd)), s.sound)
+}
 
 // membership is as the most advanced voter knows it, or nil if none answered.
 func (s *survey) membership() kube.Membership {

@@ -213,4 +213,3 @@ func planReset(g *engine.Graph, s *survey, h *hosts.Host, why string, after engi
 		return h.Release(ctx, kube.Reset(s.hostLinks[h].State.System))
 	})
 }
-

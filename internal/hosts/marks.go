@@ -65,7 +65,9 @@ func (h *Host) readMarks(ctx context.Context) error {
 func (h *Host) Claimed() bool { return h.claim != nil }
 
 // BelongsTo reports whether the host is that of the cluster with this record.
-func (h *Host) BelongsTo(record facts.Record) bool { return h.claim != nil && h.claim.UID == record.UID }
+func (h *Host) BelongsTo(record facts.Record) bool {
+	return h.claim != nil && h.claim.UID == record.UID
+}
 
 // Record returns the newest copy of the record of the first cluster of that name which the hosts know.
 func (all Hosts) Record(cluster string) (_ facts.Record, exists bool) {

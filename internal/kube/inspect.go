@@ -32,7 +32,7 @@ type NodeState struct {
 	AuthorizedKeys []string
 
 	// seen is when, by this computer's clock.
-	seen time.Time
+	seen     time.Time
 	etcdData bool
 	// applied has the digest of the settings that each part was last made from.
 	applied map[string]string

@@ -13,15 +13,15 @@ import (
 const (
 	systemNamespace = "kube-system"
 	systemPath      = "/api/v1/namespaces/" + systemNamespace
-	proxyPath = "/apis/apps/v1/namespaces/" + systemNamespace + "/daemonsets/kube-proxy"
+	proxyPath       = "/apis/apps/v1/namespaces/" + systemNamespace + "/daemonsets/kube-proxy"
 	nodesPath       = "/api/v1/nodes"
 
 	// Annotations of kube-system, which say how far the cluster as a whole has got.
 	configuredStamp = "kubestead/configured"
 	// Those of kubeadm's two add-ons have the image that each was last given.
-	proxyStamp = "kubestead/kube-proxy"
-	dnsStamp = "kubestead/coredns"
-	verifiedStamp   = "kubestead/verified"
+	proxyStamp    = "kubestead/kube-proxy"
+	dnsStamp      = "kubestead/coredns"
+	verifiedStamp = "kubestead/verified"
 )
 
 // State is what the Kubernetes API tells of a cluster.

@@ -95,7 +95,9 @@ func (p *planner) planKubelet(n *Node, client clientValue, after engine.Need) (d
 			if p.spec.Network.Plugin == api.PluginNone && NotReady(node) != "" {
 				return nil // it still waits for the user's pod network
 			}
-			err := engine.Await(ctx, nodeReadyTime, func(ctx context.Context) error { return nodeIsReady(ctx, client.Get(), n.Name, p.components.Kubernetes) })
+			err := engine.Await(ctx, nodeReadyTime, func(ctx context.Context) error {
+				return nodeIsReady(ctx, client.Get(), n.Name, p.components.Kubernetes)
+			})
 			return n.Link.Get().explain(ctx, err, kubeletLog)
 		})
 	}

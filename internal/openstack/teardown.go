@@ -19,11 +19,6 @@ type TeardownOptions struct {
 	KeepAddresses []netip.Addr
 }
 
-// PlanDestroy is PlanTeardown without options.
-func (c *Cloud) PlanDestroy(g *engine.Graph, inv *Inventory) {
-	c.PlanTeardown(g, inv, TeardownOptions{})
-}
-
 // PlanTeardown adds the steps that delete all that a cluster owns, and all that its controllers made. It returns what
 // stays. The record goes last, so that a destroy that was cut short leaves a cluster that is still known.
 func (c *Cloud) PlanTeardown(g *engine.Graph, inv *Inventory, opts TeardownOptions) []Kept {
