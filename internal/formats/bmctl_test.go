@@ -123,6 +123,18 @@ func TestBmctlTakesAtMost5000Nodes(t *testing.T) {
 	wantProblems(t, err, "in:51:3: spec.nodes: with these the cluster has 5001 nodes; Kubernetes supports at most 5000")
 }
 
+func TestAHeaderCountsOnceForEachCluster(t *testing.T) {
+	var text strings.Builder
+	for i := range 2000 {
+		fmt.Fprintf(&text, "key%d: value\n", i)
+	}
+	for i := range 600 {
+		fmt.Fprintf(&text, "---\n{apiVersion: baremetal.cluster.gke.io/v1, kind: Cluster, metadata: {name: c%d}}\n", i)
+	}
+	_, err := draftsOf(text.String())
+	wantProblems(t, err, "in: with all that its clusters share written out, passes the limit")
+}
+
 func TestAMirrorsFilesAreReadOnlyToApply(t *testing.T) {
 	ca := certificate(t)
 	files := fstest.MapFS{"dir/in": {Data: []byte(readFile(t, "testdata/bmctl.yaml"))}}

@@ -20,9 +20,9 @@ import (
 )
 
 // convertible returns the samples, and the corpus if there is one, less the files that are refused.
-func convertible(t *testing.T, formats ...string) map[string]string {
+func convertible(t *testing.T, moreFormats ...string) map[string]string {
 	files := foreignSamples(t)
-	for _, format := range append(formats, "bmctl", "install-config", "magnum") {
+	for _, format := range append(moreFormats, "bmctl", "install-config", "magnum") {
 		maps.Copy(files, corpus(t, format))
 	}
 	maps.DeleteFunc(files, func(_, text string) bool { _, err := draftsOf(text); return err != nil })
@@ -223,7 +223,7 @@ func TestAnUnknownKeyAnywhereIsOnlyANote(t *testing.T) {
 }
 
 func TestEverySpellingOfAForeignFileGivesTheSameCluster(t *testing.T) {
-	for name, text := range convertible(t) {
+	for name, text := range convertible(t, "siteconfig") {
 		restyled := func(change func(*yaml.Node)) string {
 			documents := treeOf(t, text)
 			for _, p := range documents.places() {

@@ -1,6 +1,7 @@
 package formats
 
 import (
+	"bytes"
 	"encoding/json"
 	"errors"
 	"flag"
@@ -13,6 +14,7 @@ import (
 
 	"go.yaml.in/yaml/v4"
 	"pgregory.net/rapid"
+	yaml11 "sigs.k8s.io/yaml"
 
 	"kubestead/api"
 )
@@ -28,7 +30,7 @@ func TestMain(m *testing.M) {
 // drawCluster favours text that YAML would rather read as something else.
 func drawCluster(t *rapid.T) *api.Cluster {
 	text := rapid.OneOf(
-		rapid.SampledFrom([]string{"1.30", "010", "1e3", "no", "null", "~", "True", "a: b", "# x", "*a", "- x", " x ", `"'\`, "😀"}),
+		rapid.SampledFrom([]string{"1.30", "010", "1e3", "no", "Y", "0x1f", "1_0", "2001-01-01", "<<", "null", "~", "True", "a: b", "# x", "*a", "- x", " x ", `"'\`, "😀"}),
 		rapid.StringMatching(`[a-zé .:#&*!|>%@,\[\]-]{1,12}`),
 	)
 	word := rapid.StringMatching(`[a-z0-9]([a-z0-9.-]{0,6}[a-z0-9])?`)
@@ -60,7 +62,12 @@ func TestAClusterSurvivesJSONAndYAML(t *testing.T) {
 			t.Fatal(err)
 		}
 		asYAML, _ := yaml.Marshal(tree)
-		for _, text := range [][]byte{asJSON, asYAML} {
+		var ours bytes.Buffer
+		var readByOthers any
+		if err := errors.Join(WriteYAML(&ours, want), yaml11.Unmarshal(ours.Bytes(), &readByOthers)); err != nil || !reflect.DeepEqual(readByOthers, tree) {
+			t.Fatalf("%s\nis to YAML 1.1 %v, %v", &ours, readByOthers, err)
+		}
+		for _, text := range [][]byte{asJSON, asYAML, ours.Bytes()} {
 			if d, err := loadText(string(text)); err != nil || !reflect.DeepEqual(d.Cluster, want) {
 				t.Fatalf("%s\ngave %+v, %v", text, d, err)
 			}
