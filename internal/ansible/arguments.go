@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"net/netip"
 	"regexp"
 	"slices"
 	"strings"
@@ -192,7 +193,7 @@ func labels(n *yamldoc.Node) (*yamldoc.Node, error) {
 	pair, pairs := regexp.MustCompile(`(?s)^\s*([A-Za-z][\w.-]*)\s*[:=]\s*(.*)$`), newMap()
 	for part := range strings.SplitSeq(body, ",") {
 		switch found := pair.FindStringSubmatch(part); {
-		case found != nil && !strings.HasPrefix(found[2], "//"):
+		case found != nil && !strings.HasPrefix(found[2], "//") && !isAddress(part):
 			put(pairs, found[1], text(found[2]))
 		case len(pairs.Fields) == 0:
 			return nil, errors.New("must be a dictionary, or text of the form key:value,key:value")
@@ -201,6 +202,13 @@ func labels(n *yamldoc.Node) (*yamldoc.Node, error) {
 		}
 	}
 	return pairs, nil
+}
+
+// isAddress tells an IPv6 address or range in a list from a key and a value.
+func isAddress(part string) bool {
+	address, _, _ := strings.Cut(strings.TrimSpace(part), "/")
+	_, err := netip.ParseAddr(address)
+	return err == nil
 }
 
 // listOf reads each item of a list.
