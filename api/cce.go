@@ -199,11 +199,14 @@ func (v *validator) cceScripts(s *CCENodeSpec) {
 }
 
 func (v *validator) cceTags(s *CCENodeSpec) {
-	for path, n := range map[string]int{"tags": len(s.Tags), "k8sTags": len(s.K8sTags)} {
+	fits := func(path string, n int) bool {
 		if n > mostTags {
 			v.Add(path, "has %d entries; the most is %d", n, mostTags)
-			return
 		}
+		return n <= mostTags
+	}
+	if tags, labels := fits("tags", len(s.Tags)), fits("k8sTags", len(s.K8sTags)); !tags || !labels {
+		return
 	}
 	for i, tag := range s.Tags {
 		path := ItemPath("tags", i)

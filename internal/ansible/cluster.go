@@ -14,6 +14,7 @@ import (
 	"kubestead/internal/cluster"
 	"kubestead/internal/engine"
 	"kubestead/internal/formats"
+	"kubestead/internal/home"
 	"kubestead/internal/openstack"
 	"kubestead/internal/yamldoc"
 )
@@ -21,15 +22,18 @@ import (
 func clusterModule() *module {
 	return &module{logLevel: "INFO", run: runCluster, parameters: withCommon([]parameter{
 		{name: "src"}, {name: "definition"}, {name: "patch"}, {name: "until"}, {name: "kubeconfig"}, {name: "refresh", read: boolean},
+		{name: "delete_volumes", read: boolean}, {name: "accept_new_host_keys", read: boolean},
 	}...)}
 }
 
 type clusterOptions struct {
-	Source     string `json:"src"`
-	Patch      string `json:"patch"`
-	Until      string `json:"until"`
-	Kubeconfig string `json:"kubeconfig"`
-	Refresh    bool   `json:"refresh"`
+	Source            string `json:"src"`
+	Patch             string `json:"patch"`
+	Until             string `json:"until"`
+	Kubeconfig        string `json:"kubeconfig"`
+	Refresh           bool   `json:"refresh"`
+	DeleteVolumes     bool   `json:"delete_volumes"`
+	AcceptNewHostKeys bool   `json:"accept_new_host_keys"`
 }
 
 func (t *task) readClusterOptions() (o clusterOptions, _ error) {
@@ -49,6 +53,8 @@ func (t *task) readClusterOptions() (o clusterOptions, _ error) {
 	if t.Timeout != nil && *t.Timeout < 1 {
 		problems.Add("timeout", "must be at least 1 second")
 	}
+	dir, _ := os.UserHomeDir() // Without one, a path stays as typed.
+	o.Source, o.Patch, o.Kubeconfig = home.Expand(o.Source, dir), home.Expand(o.Patch, dir), home.Expand(o.Kubeconfig, dir)
 	return o, problems.Err()
 }
 
@@ -119,6 +125,13 @@ func (t *task) changeCluster(ctx context.Context, document *formats.Document, o 
 		return err
 	}
 	defer c.Close()
+	// To trust a key writes it to known_hosts, which check mode must not.
+	if o.AcceptNewHostKeys && !t.checkMode {
+		c.TrustNewHostKeys(func(_ context.Context, name, fingerprint string) (bool, error) {
+			t.warn(fmt.Sprintf("%s is new, and is now known by its key %s", name, fingerprint))
+			return true, nil
+		})
+	}
 
 	consent := cluster.Consent{Approve: func(plan *cluster.Plan) error {
 		t.warn(plan.Warnings...)
@@ -133,15 +146,21 @@ func (t *task) changeCluster(ctx context.Context, document *formats.Document, o 
 	}}
 	var result *cluster.Result
 	if t.absent() {
-		result, err = c.Destroy(ctx, openstack.TeardownOptions{}, consent)
+		result, err = c.Destroy(ctx, openstack.TeardownOptions{DeleteVolumes: o.DeleteVolumes}, consent)
 	} else {
 		result, err = c.Apply(ctx, cluster.Scope{InfrastructureOnly: o.Until != "", Refresh: o.Refresh}, consent)
 	}
 	if errors.Is(err, errChecked) {
 		return nil
 	}
-	if err != nil || t.absent() {
+	if err != nil {
 		return err
+	}
+	if t.absent() {
+		for _, kept := range result.Kept {
+			t.warn(kept.String())
+		}
+		return nil
 	}
 	view := asMap(result)
 	delete(view, "changes")

@@ -18,6 +18,11 @@ DOCUMENTATION:
       type: str
     until: {type: str, description: Stops when the cloud's resources are ready., choices: [infrastructure]}
     refresh: {type: bool, description: Gives new servers the image that its name means now., default: false}
+    delete_volumes: {type: bool, description: Lets O(state=absent) delete the volumes of the cluster's claims too., default: false}
+    accept_new_host_keys:
+      description: Adds hosts that are not in C(known_hosts) to it. Check mode does not, and so cannot look at them.
+      type: bool
+      default: false
     kubeconfig:
       description:
         - A kubeconfig file to add the cluster to. Each run renews its certificate, for 30 days.
