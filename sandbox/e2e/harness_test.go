@@ -16,6 +16,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -244,6 +245,8 @@ const (
 	greeterRule = `"protocol": "tcp", "port_range_min": 7000, "port_range_max": 7000`
 )
 
+var isInit = regexp.MustCompile(`(?m)^NSpid:.*\t1$`)
+
 // attach finds the guest's network namespace, and starts a greeter there.
 func (h *host) attach() {
 	h.Helper()
@@ -254,8 +257,10 @@ func (h *host) attach() {
 		}
 		drives, _ := filepath.Glob("/proc/[0-9]*/root/config-drive/openstack/latest/meta_data.json")
 		for _, drive := range drives {
-			if content, _ := os.ReadFile(drive); bytes.Contains(content, []byte(h.id)) {
-				process, _, _ = strings.Cut(drive, "/root/")
+			// Only the guest's init is sure to last, and to be in the guest's own network namespace.
+			process, _, _ = strings.Cut(drive, "/root/")
+			status, _ := os.ReadFile(process + "/status")
+			if content, _ := os.ReadFile(drive); bytes.Contains(content, []byte(h.id)) && isInit.Match(status) {
 				return h.id
 			}
 		}
