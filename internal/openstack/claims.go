@@ -35,7 +35,7 @@ func (s *sweeper) sweepClaims(cluster string, opts TeardownOptions, stopped engi
 	var kept []Kept
 	var doomed []rest.Volume
 	for _, v := range filter(p.volumes, func(v rest.Volume) bool { return v.Metadata[keyClaimCluster] == cluster }) {
-		why := ""
+		var why string
 		foreign, hasForeign := first(p.snapshots, func(snapshot rest.Snapshot) bool {
 			return snapshot.VolumeID == v.ID && snapshot.Metadata[keyClaimCluster] != cluster
 		})
