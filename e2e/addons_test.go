@@ -71,13 +71,14 @@ pools: [{name: workers, count: 1, flavor: m1.large, zones: [az2]}]`)
 		shop.checkIngress(t, web)
 	})
 	t.Run("a changed option reaches the controller", func(t *testing.T) {
-		eventually(t, func() error { return project.hasMonitor(t, 7) })
+		equal(t, "the monitor's delay", project.monitorDelay(t, "outside"), 7)
 		shop.edit(t, "monitor-delay: 7s", "monitor-dealy: 9s")
 		shop.run("apply", "--yes").expect(t, 2, `did you mean "monitor-delay"`)
 		shop.edit(t, "monitor-dealy", "monitor-delay")
 		shop.run("plan", "--check").expect(t, 4, "cloud-controller", "new settings")
 		shop.apply(t)
-		eventually(t, func() error { return project.hasMonitor(t, 9) })
+		shop.addressOfNew(t, "later")
+		equal(t, "the monitor's delay", project.monitorDelay(t, "later"), 9)
 		shop.settled(t)
 	})
 	t.Run("policies block traffic and let it through", func(t *testing.T) { shop.checkPolicies(t, web) })
@@ -122,7 +123,7 @@ func TestMetalLB(t *testing.T) {
 		return
 	}
 	project := openCloud(t, "")
-	before := project.inventory(t)
+	before := fmt.Sprint(project.list(t, ports), project.list(t, groups))
 	c := newCluster(t, "metal", `
 openstack: {image: debian-12-kube, externalNetwork: public}
 serviceLoadBalancer:
@@ -136,13 +137,11 @@ pools: [{name: workers, count: 1, flavor: m1.xlarge}]`)
 	c.checkIngress(t, web)
 
 	// reach gives a new Service's address a floating IP, as its user would.
-	var mine []object
 	reach := func(service, address string) {
 		equal(t, "the Service's address", c.addressOfNew(t, service), address)
 		ip := project.create(t, floatingIPs, fields{
 			"floating_network_id": project.named(t, networks, "public").ID, "port_id": project.named(t, ports, "metal-service-"+address).ID,
 		})
-		mine = append(mine, ip)
 		awaitPage(t, web, "http://"+ip.FloatingIP)
 	}
 	reach("first", "10.0.9.1")
@@ -155,10 +154,8 @@ pools: [{name: workers, count: 1, flavor: m1.xlarge}]`)
 	other.run("apply", "--yes").expect(t, 3, "serviceLoadBalancer.type", "cannot change")
 
 	c.run("destroy", "--yes").ok(t)
-	for _, ip := range mine {
-		project.call(t, login.Network, http.MethodDelete, floatingIPs.path+"/"+ip.ID, nil, nil)
-	}
-	equal(t, "inventory", project.inventory(t), before)
+	equal(t, "ports and groups", fmt.Sprint(project.list(t, ports), project.list(t, groups)), before)
+	equal(t, "the user's floating IPs", len(project.list(t, floatingIPs)), 2)
 }
 
 func (c *testCluster) cloudConf(t *testing.T) string {
@@ -266,8 +263,8 @@ func (c cloud) volume(t *testing.T, id string) volumeDetail {
 	return found.Volume
 }
 
-// hasMonitor looks for a Service's health monitor that probes every so many seconds.
-func (c cloud) hasMonitor(t *testing.T, delay int) error {
+// monitorDelay is that of the newest health monitor of a Service with this name.
+func (c cloud) monitorDelay(t *testing.T, service string) (seconds int) {
 	t.Helper()
 	var found struct {
 		HealthMonitors []struct {
@@ -277,9 +274,9 @@ func (c cloud) hasMonitor(t *testing.T, delay int) error {
 	}
 	c.call(t, login.LoadBalancer, http.MethodGet, "lbaas/healthmonitors", nil, &found)
 	for _, monitor := range found.HealthMonitors {
-		if monitor.Delay == delay && strings.Contains(monitor.Name, "kube_service_") {
-			return nil
+		if strings.HasSuffix(monitor.Name, "_default_"+service) {
+			seconds = monitor.Delay
 		}
 	}
-	return fmt.Errorf("the monitors are %v", found.HealthMonitors)
+	return seconds
 }

@@ -26,6 +26,8 @@ import (
 	"github.com/google/go-containerregistry/pkg/v1/remote"
 	"github.com/google/go-containerregistry/pkg/v1/static"
 	"github.com/google/go-containerregistry/pkg/v1/types"
+
+	"kubestead/internal/versions"
 )
 
 func must[T any](value T, err error) T {
@@ -50,7 +52,9 @@ func imageOf(name, arch string) v1.Image {
 	return must(mutate.AppendLayers(image, static.NewLayer(contentOf(name, arch), types.OCIUncompressedLayer)))
 }
 
-func newSite(t *testing.T) *site {
+func newSite(t *testing.T) *site { return newSiteFor(t, example()) }
+
+func newSiteFor(t *testing.T, c versions.Components) *site {
 	t.Setenv("DOCKER_CONFIG", t.TempDir())
 	s := &site{bodies: map[string][]byte{}}
 	images := registry.New(registry.Logger(log.New(io.Discard, "", 0)))
@@ -69,16 +73,16 @@ func newSite(t *testing.T) *site {
 	}))
 	t.Cleanup(server.Close)
 	s.options = BuildOptions{
-		Components: example(), Architectures: Architectures(), Output: filepath.Join(t.TempDir(), "bundle.tar"),
+		Components: c, Architectures: Architectures(), Output: filepath.Join(t.TempDir(), "bundle.tar"),
 		BaseURL: "http://user:secret@" + server.Listener.Addr().String(), ImageRepository: server.Listener.Addr().String() + "/mirror",
 	}
 	for _, arch := range Architectures() {
-		for _, file := range Files(example(), arch, "/") {
+		for _, file := range Files(c, arch, "/") {
 			s.bodies[file.URL] = contentOf(file.Name, arch)
 			s.bodies[file.ChecksumURL] = fmt.Appendf(s.bodies[file.ChecksumURL], "%x  %s\n", sha256.Sum256(s.bodies[file.URL]), file.Asset())
 		}
 	}
-	for _, image := range Images(example(), s.options.ImageRepository) {
+	for _, image := range Images(c, s.options.ImageRepository) {
 		var index v1.ImageIndex = empty.Index
 		for _, arch := range Architectures() {
 			index = mutate.AppendManifests(index, mutate.IndexAddendum{
@@ -91,7 +95,7 @@ func newSite(t *testing.T) *site {
 }
 
 func (s *site) push(t *testing.T, image string, content remote.Taggable) {
-	ref := must(name.ParseReference(ImageNamed(example(), s.options.ImageRepository, image).Ref))
+	ref := must(name.ParseReference(ImageNamed(s.options.Components, s.options.ImageRepository, image).Ref))
 	if err := remote.Push(ref, content); err != nil {
 		t.Fatal(err)
 	}
@@ -140,6 +144,21 @@ func TestBuild(t *testing.T) {
 		}
 	}
 	readers.Wait()
+}
+
+func TestABundleHasTheAddonsImages(t *testing.T) {
+	c := example()
+	c.CloudProvider, c.Traefik = "1.34.1", "3.6.12"
+	s := newSiteFor(t, c)
+	s.build(t)
+	bundle := must(Open(s.options.Output))
+	defer bundle.Close()
+	for _, name := range []string{CloudController, CinderPlugin, Traefik} {
+		checkImageArchive(t, must(bundle.Image(name, "arm64")), ImageNamed(c, "", name), "arm64")
+	}
+	if _, err := bundle.Image(KubeRouter, "arm64"); err == nil || HasImage(bundle.Components, KubeRouter) {
+		t.Errorf("an image without a version is in the bundle: %v", err)
+	}
 }
 
 // checkImageArchive reads the archive as an OCI layout, with another implementation.

@@ -71,6 +71,22 @@ func TestImages(t *testing.T) {
 	}
 }
 
+func TestTheNewestHasEveryAddon(t *testing.T) {
+	var repositories []string
+	for _, image := range Images(versions.Newest(), "") {
+		if image.Optional {
+			repositories = append(repositories, strings.TrimSuffix(image.Ref, ":"+image.Tag()))
+		}
+	}
+	want := `registry.k8s.io/provider-os/openstack-cloud-controller-manager registry.k8s.io/provider-os/cinder-csi-plugin
+		registry.k8s.io/sig-storage/csi-provisioner registry.k8s.io/sig-storage/csi-attacher registry.k8s.io/sig-storage/csi-resizer
+		registry.k8s.io/sig-storage/csi-node-driver-registrar docker.io/cloudnativelabs/kube-router
+		quay.io/metallb/controller quay.io/metallb/speaker docker.io/library/traefik`
+	if !slices.Equal(repositories, strings.Fields(want)) {
+		t.Errorf("got %q", repositories)
+	}
+}
+
 func TestParseChecksum(t *testing.T) {
 	sum, other := strings.Repeat("ab", 32), strings.Repeat("12", 32)
 	file := File{URL: "https://m.test/runc.amd64", ChecksumURL: "https://m.test/runc.sha256sum"}

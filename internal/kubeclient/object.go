@@ -57,6 +57,12 @@ func appendDocument(objects []*Object, document []byte) ([]*Object, error) {
 		if o.GetAPIVersion() == "" || o.GetKind() == "" || o.GetName() == "" {
 			return errors.New("an object needs apiVersion, kind and metadata.name")
 		}
+		// In a path, such a name would lead to something else.
+		for _, name := range []string{o.GetNamespace(), o.GetName()} {
+			if name == "." || name == ".." || strings.ContainsAny(name, "/%") {
+				return fmt.Errorf("%q is not a name for an object", name)
+			}
+		}
 		if _, _, err := unstructured.NestedNullCoercingStringMap(o.Object, "metadata", "annotations"); err != nil && hasAnnotations(o) {
 			return fmt.Errorf("%s: the values of annotations are text; put numbers, true and false in quotes", RefOf(o))
 		}
@@ -113,12 +119,6 @@ func (c *Client) Locate(ctx context.Context, r Ref) (at string, namespaced bool,
 	resource, err := c.resource(ctx, at, r.Kind)
 	if err != nil {
 		return "", false, fmt.Errorf("%s of %s: %w", r.Kind, r.APIVersion, err)
-	}
-	// Joining would turn such a name into the path of something else.
-	for _, name := range []string{r.Namespace, r.Name} {
-		if name == "." || name == ".." || strings.ContainsAny(name, "/%") {
-			return "", false, fmt.Errorf("%q is not a name for an object", name)
-		}
 	}
 	if resource.Namespaced {
 		at = path.Join(at, "namespaces", r.Namespace)
