@@ -66,7 +66,7 @@ func apiAddressOf(endpoint facts.Endpoint) (a apiAddress) {
 // front says which nodes take traffic from outside, as the cloud's balancers and address pairs have it.
 type front struct{ Workers, ServersOnly bool }
 
-func (p *planner) front() front { return front{p.spec.FrontIsWorkers(), !p.spec.OnHosts()} }
+func (p *planner) front() front { return front{!p.spec.IngressOnControlPlane(), !p.spec.OnHosts()} }
 
 type policySettings struct {
 	Image      string

@@ -108,9 +108,9 @@ func TestCloudConf(t *testing.T) {
 		"no-octavia": plannerFor("", facts.CloudSettings{}),
 		"overridden": plannerFor(octavia+`openstack:
   cloudConfig:
-    LoadBalancer: {create-monitor: ["false"], network-id: []}
+    LoadBalancer: {create-monitor: ["false"], member-subnet-id: [], subnet-id: [mine], floating-network-id: [mine]}
     LoadBalancerClass "a\b": {floating-subnet: ['a;b #c "d" \ [Global] {{ .e }}']}
-    Networking: {public-network-name: [one, " two "]}`, amphoraCloud),
+    Networking: {public-network-name: [one, " two "]}`, facts.CloudSettings{NetworkID: "net", MemberSubnetID: "members"}),
 	} {
 		golden(t, name+".conf", string(p.cloudClient().Files()["cloud.conf"]))
 	}

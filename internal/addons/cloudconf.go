@@ -56,9 +56,13 @@ func (c cloudClient) conf() cloudConf {
 	set("LoadBalancer", "enabled", c.Balancers)
 	if c.Balancers {
 		set("LoadBalancer", "floating-network-id", cloud.FloatingNetworkID)
-		set("LoadBalancer", "internal-lb", cloud.FloatingNetworkID == "")
-		set("LoadBalancer", "network-id", cloud.NetworkID)
-		set("LoadBalancer", "subnet-id", cloud.SubnetID)
+		chosen := func(key string) bool { return len(c.Overrides["LoadBalancer"][key]) > 0 }
+		set("LoadBalancer", "internal-lb", cloud.FloatingNetworkID == "" && !chosen("floating-network-id"))
+		// These two must agree, so the user's choice of either replaces both.
+		if !chosen("network-id") && !chosen("subnet-id") {
+			set("LoadBalancer", "network-id", cloud.NetworkID)
+			set("LoadBalancer", "subnet-id", cloud.SubnetID)
+		}
 		set("LoadBalancer", "member-subnet-id", cloud.MemberSubnetID)
 		set("LoadBalancer", "lb-provider", cloud.Provider)
 		// Without monitors, a balancer goes on sending to a dead node.
