@@ -88,5 +88,6 @@ func TestBadManifestsChangeNothing(t *testing.T) {
 		}
 	}
 	wantError(t, w.apply(api.Addons{Manifests: []string{w.dir}}), "is a directory")
-	w.expect(w.manifest(objects("ConfigMap precious")), "update manifests it was not finished, without Confgimap a", "PATCH precious")
+	w.expect(w.manifest(objects("ConfigMap precious")),
+		"update manifests it was not finished, without Confgimap a; update manifests prune what it no longer has", "PATCH precious")
 }
