@@ -6,8 +6,9 @@ import (
 	"strings"
 )
 
-// glance serves public images, which have no content.
+// glance serves images, and keeps none of their content.
 type glance struct {
+	cloud  *Cloud
 	images table[*image]
 }
 
@@ -34,7 +35,7 @@ type image struct {
 func (i *image) identity() (id, project string) { return i.ID, i.Owner }
 
 func newGlance(c *Cloud) *glance {
-	g := &glance{}
+	g := &glance{cloud: c}
 	for _, name := range []string{"debian-12", "debian-12-kube"} {
 		g.publish(name, c.clock.stamp(zuluSeconds))
 	}
@@ -74,13 +75,53 @@ func (g *glance) service() *service {
 		return reply{http.StatusMultipleChoices, object{"versions": versions}}, nil
 	})
 	s.handle("GET /v2/images", g.list)
-	s.handle("GET /v2/images/{id}", func(r *request) (reply, error) {
-		if i, found := g.images.get(r.id()); found {
-			return ok(i)
-		}
-		return reply{}, notFound("No image found with ID %s", r.id())
+	s.handle("POST /v2/images", g.create)
+	onImage := func(method, path string, h func(*request, *image) (reply, error)) {
+		s.handle(method+" /v2/images/{id}"+path, func(r *request) (reply, error) {
+			switch i, found := g.images.get(r.id()); {
+			case !found || !i.visibleTo(r):
+				return reply{}, notFound("No image found with ID %s", r.id())
+			case method != http.MethodGet && !r.owns(i.Owner):
+				return reply{}, forbidden("You are not authorized to complete this action.")
+			default:
+				return h(r, i)
+			}
+		})
+	}
+	onImage("GET", "", func(_ *request, i *image) (reply, error) { return ok(i) })
+	onImage("PUT", "/file", upload)
+	onImage("DELETE", "", func(_ *request, i *image) (reply, error) {
+		g.images.remove(i)
+		return noContent()
 	})
 	return s
+}
+
+func (i *image) visibleTo(r *request) bool { return i.Visibility == "public" || r.owns(i.Owner) }
+
+func (g *glance) create(r *request) (reply, error) {
+	now := g.cloud.clock.stamp(zuluSeconds)
+	i := &image{ID: newID(), Status: "queued", Visibility: "shared", Owner: r.project(), CreatedAt: now, UpdatedAt: now}
+	if err := decodeStrict(r.body, i); err != nil {
+		return reply{}, err
+	}
+	if i.Visibility == "public" && !r.admin() {
+		return reply{}, forbidden("You are not authorized to complete publicize_image action.")
+	}
+	return created(g.images.add(i))
+}
+
+func upload(r *request, i *image) (reply, error) {
+	switch {
+	case r.Header.Get("Content-Type") != "application/octet-stream":
+		return reply{}, fail(http.StatusUnsupportedMediaType, "The request media type %s is not supported by this server.", r.Header.Get("Content-Type"))
+	case i.Status != "queued":
+		return reply{}, conflict("Image status transition from %s to saving is not allowed", i.Status)
+	case i.DiskFormat == "" || i.ContainerFormat == "":
+		return reply{}, badRequest("Properties disk_format, container_format must be set prior to saving data.")
+	}
+	i.Status, i.Size = "active", len(r.body)
+	return noContent()
 }
 
 func (g *glance) list(r *request) (reply, error) {
@@ -90,7 +131,9 @@ func (g *glance) list(r *request) (reply, error) {
 		"member_status": func(*image, []string) bool { return true },
 	})
 	// Any other parameter asks for a property or a tag, and the images have none.
-	keep := func(i *image) bool { return len(without(slices.Clone(unknown), "sort")) == 0 && selected(i) }
+	keep := func(i *image) bool {
+		return len(without(slices.Clone(unknown), "sort")) == 0 && i.visibleTo(r) && selected(i)
+	}
 	rows := g.images.where(everything)
 	slices.Reverse(rows)
 	if err := cols.sort(r, rows); err != nil {

@@ -18,3 +18,19 @@ func TestImages(t *testing.T) {
 		t.Errorf("the next page is at %s, want a relative link", next)
 	}
 }
+
+func TestPublishingAnImage(t *testing.T) {
+	c := connect(t)
+	glance, name := c.glance(), newName()
+	const fields = `{"name": %q, "disk_format": "raw", "container_format": "bare", "visibility": %q}`
+	glance.post("/images", fields, name, "public").is(403)
+	path := "/images/" + glance.post("/images", fields, name, "private").is(201).has("status", "queued", "owner", c.project).text("id")
+	t.Cleanup(func() { glance.delete(path) })
+	glance.put(path+"/file", "data").is(415)
+	uploading := glance.with("Content-Type", "application/octet-stream")
+	uploading.put(path+"/file", "data").is(204)
+	glance.get(path).is(200).has("status", "active", "size", "4")
+	uploading.put(path+"/file", "data").is(409)
+	glance.delete(path).is(204)
+	glance.get(path).is(404)
+}

@@ -147,7 +147,7 @@ func (a api) call(method, path, body string) answer {
 	}
 	request, err := http.NewRequest(method, url, strings.NewReader(body))
 	a.check(err)
-	request.Header = a.with("Content-Type", "application/json").with("Accept", "application/json").header
+	request.Header = a.with("Content-Type", cmp.Or(a.header.Get("Content-Type"), "application/json")).with("Accept", "application/json").header
 	response, err := a.provider.HTTPClient.Do(request)
 	a.check(err)
 	defer response.Body.Close()
