@@ -9,11 +9,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"kubestead/api"
 	"kubestead/internal/cluster"
 	"kubestead/internal/engine"
 	"kubestead/internal/fleet"
-	"kubestead/internal/formats"
 	"kubestead/internal/managed"
 )
 
@@ -64,11 +62,7 @@ func (a *app) applySite(ctx context.Context, site *fleet.Site, approve func([]en
 	return result.Changes, nil
 }
 
-func applyResources(ctx context.Context, documents []*formats.Document, approve func([]engine.Change) error) ([]engine.Change, error) {
-	resources := make([]managed.Resource, len(documents))
-	for i, d := range documents {
-		resources[i] = managed.Resource{Managed: d.Object.(api.Managed), Locate: d.Locate}
-	}
+func applyResources(ctx context.Context, resources []managed.Resource, approve func([]engine.Change) error) ([]engine.Change, error) {
 	set, err := managed.Open(ctx, resources)
 	if err != nil {
 		return nil, err

@@ -9,6 +9,7 @@ import (
 
 	"kubestead/api"
 	"kubestead/internal/formats"
+	"kubestead/internal/managed"
 )
 
 // Site is what is applied as one: a cluster, or the Magnum and CCE resources of a file.
@@ -19,7 +20,7 @@ type Site struct {
 	File string
 	// One of these is set.
 	Cluster   *formats.Document
-	Resources []*formats.Document
+	Resources []managed.Resource
 
 	err error
 }
@@ -48,7 +49,7 @@ func (s *search) file(name, dir string) {
 			s.sites = append(s.sites, site)
 		}
 	}
-	if resources, err := file.Resources(); err != nil || len(resources) > 0 {
+	if resources, err := managed.FromFile(file); err != nil || len(resources) > 0 {
 		s.sites = append(s.sites, &Site{File: name, Resources: resources, err: cmp.Or(err, keepsClusters(resources))})
 	}
 }
@@ -114,10 +115,10 @@ func (c *checkout) resolve(name string) (string, error) {
 }
 
 // keepsClusters refuses the resources that ask for a cluster to be deleted.
-func keepsClusters(resources []*formats.Document) error {
+func keepsClusters(resources []managed.Resource) error {
 	var problems api.Problems
 	for _, d := range resources {
-		if cluster, ok := d.Object.(*api.MagnumCluster); ok && cluster.Common().State == api.Absent {
+		if cluster, ok := d.Managed.(*api.MagnumCluster); ok && cluster.Common().State == api.Absent {
 			problems = append(problems, d.Locate(api.Problems{{Path: "state", Message: "sync never deletes a cluster; use apply for that"}})...)
 		}
 	}

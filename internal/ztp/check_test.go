@@ -94,8 +94,8 @@ func TestUserManagedNetworkingByTemplate(t *testing.T) {
 	render(t, Options{}, threeMasters.and(installTemplate(t, on)...)).says().has("true", kindInstall, "spec", "networking", userManagedKey)
 	render(t, Options{}, withVIPs.and(installTemplate(t, on)...)).says("warning *apiVIP: the template leaves this out", "warning *ingressVIP")
 	render(t, Options{}, withVIPs.and(installTemplate(t, on+"\napiVIP: '{{ .Cluster.ApiVIP }}'")...)).says("error edited.yaml:*refuses VIPs", "warning")
-	render(t, Options{}, threeMasters.and(installTemplate(t, on+"\napiVIPs: [192.0.2.5]")...)).says("error install.yaml:11:*refuses VIPs")
-	render(t, Options{}, threeMasters.and(installTemplate(t, "networking: {userManagedNetworking: 'true'}")...)).says("error install.yaml:10:*without quotes")
+	render(t, Options{}, threeMasters.and(installTemplate(t, on+"\napiVIPs: [192.0.2.5]")...)).says("error install.yaml:12:*refuses VIPs")
+	render(t, Options{}, threeMasters.and(installTemplate(t, "networking: {userManagedNetworking: 'true'}")...)).says("error install.yaml:11:*without quotes")
 }
 
 // TestPlatforms has the hub's verdict for the flag unset, true and false: u if user-managed, v if it needs VIPs, else refused.

@@ -164,6 +164,7 @@ func installTemplate(t testing.TB, spec string) edits {
 	write(t, "install.yaml", templateText(kindInstall, "1", `    `+overridesKey+`: "{{ .Cluster.NetworkType }}"
 spec:
   provisionRequirements: {controlPlaneAgents: "{{ .Cluster.NumMasters }}"}
+  manifestsConfigMapRefs: "{{ .Cluster.ManifestsConfigMapRefs }}"
   `+strings.ReplaceAll(spec, "\n", "\n  ")))
 	return edits{"#site", "crTemplates: {AgentClusterInstall: install.yaml}"}
 }

@@ -60,6 +60,7 @@ func (j *job) checkInstall() {
 			"so installConfigOverrides and cpuPartitioningMode have no effect", overridesKey)
 	}
 	i := j.installSpec()
+	i.checkManifestsRef()
 	i.checkControlPlane()
 	i.checkPlatform()
 	if i.isUserManaged() {
@@ -67,6 +68,20 @@ func (j *job) checkInstall() {
 	} else {
 		i.checkVIPs()
 	}
+}
+
+// checkManifestsRef notices a template that leaves the manifests' ConfigMap unused.
+func (i install) checkManifestsRef() {
+	refs := append(objectsAt(i.spec, "manifestsConfigMapRefs"), get[object](i.spec, "manifestsConfigMapRef"))
+	used := slices.ContainsFunc(refs, func(ref object) bool { return ref["name"] == i.cluster.ClusterName })
+	if used || len(i.manifests) == 0 || i.installTemplate == nil || slices.Contains(i.cluster.CrSuppression, kindConfigMap) {
+		return
+	}
+	severity := Warning
+	if i.cluster.DiskEncryption.isOn() {
+		severity = i.unusable // The install would succeed, with open disks.
+	}
+	i.say(severity, i.installTemplate.field("spec"), `lacks manifestsConfigMapRef: {name: "{{ .Cluster.ClusterName }}"}, so no manifest is installed`)
 }
 
 var releasePattern = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?:^|[^\d.])4\.(\d+)`) })

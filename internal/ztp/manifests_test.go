@@ -89,6 +89,10 @@ func TestManifestsNeverVanishUnnoticed(t *testing.T) {
 	}
 	render(t, beside, needsManifests.and("#cluster", "extraManifests: {filter: {inclusionDefault: exclude}}")).says(fields("error")...)
 	render(t, beside, needsManifests.and("#cluster", "extraManifests: {filter: {exclude: [master-locks.yaml]}}")).says("warning *filter excludes")
+	template := installTemplate(t, "")
+	write(t, "install.yaml", strings.Replace(read(t, "install.yaml"), "manifestsConfigMapRefs", "#", 1))
+	render(t, beside, template).says("warning install.yaml:*no manifest is installed")
+	render(t, beside, needsManifests.and(template...)).says("error install.yaml:*no manifest is installed")
 	render(t, beside, edits{"#cluster", "diskEncryption: {type: tpmv2}"}).says("error *diskEncryption: takes effect only", "warning *none of")
 }
 

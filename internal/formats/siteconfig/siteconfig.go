@@ -79,7 +79,8 @@ func clusterOfSite(document *yamldoc.Node, index int, networking func(int, ztp.O
 func openDocument(im *foreign.Import, document *yamldoc.Node, versions ...string) *foreign.Value {
 	root := im.Open(document, "")
 	root.Get("apiVersion").OneOf(versions...)
-	for _, key := range []string{"kind", "metadata", "status", "argsOneLiner", "argsFromFile"} {
+	root.Get("metadata").Ignore("the cluster's name is clusterName, and the rest is for a hub")
+	for _, key := range []string{"kind", "status", "argsOneLiner", "argsFromFile"} {
 		root.Get(key).Skip()
 	}
 	return root.Get("spec")
@@ -152,7 +153,7 @@ func (c importer) networkingSource() *foreign.Value {
 		template = c.site.Get("crTemplates", "AgentClusterInstall")
 	}
 	for _, f := range c.networking.Findings {
-		about, text := template, f.Problem.String()
+		about, text := template, f.String()
 		if strings.HasSuffix(f.Path, "installConfigOverrides") || !template.Given() {
 			about = overrides
 		}

@@ -44,7 +44,7 @@ func Read(files fs.FS, dir string) (*Kustomization, error) {
 	case err != nil:
 		return nil, err
 	case len(documents) == 0:
-		return &Kustomization{}, nil
+		return nil, api.Problems{{File: found, Message: "is empty; to list no site, write generators: []"}}
 	case len(documents) > 1:
 		return nil, api.Problems{documents[1].At.Problem("", "a kustomization is one document; remove the --- above")}
 	case !documents[0].Is(yamldoc.Map):
