@@ -116,7 +116,7 @@ pools: [{name: workers, count: 1, flavor: m1.large, zones: [az2]}]`)
 	})
 }
 
-// TestMetalLB runs in a cloud without Octavia.
+// TestMetalLB runs in a cloud without Octavia, under a login that cannot make another.
 func TestMetalLB(t *testing.T) {
 	longTest(t)
 	if !inSandbox(t, "--no-octavia") {
@@ -125,14 +125,15 @@ func TestMetalLB(t *testing.T) {
 	project := openCloud(t, "")
 	before := fmt.Sprint(project.list(t, ports), project.list(t, groups))
 	c := newCluster(t, "metal", `
-openstack: {image: debian-12-kube, externalNetwork: public}
+openstack: {image: debian-12-kube, externalNetwork: public, cloud: robot}
 serviceLoadBalancer:
   addressPools: [{name: main, addresses: [10.0.9.1]}]
 ingress: {}
 controlPlane: {count: 1, flavor: m1.xlarge}
 pools: [{name: workers, count: 1, flavor: m1.xlarge}]`)
+	credential := c.addRestrictedLogin(t, project)
 	c.apply(t)
-	contains(t, c.cloudConf(t), `enabled = "false"`)
+	contains(t, c.cloudConf(t), `enabled = "false"`, credential)
 	web := c.deployWeb(t, 1)[0]
 	c.checkIngress(t, web)
 
@@ -150,8 +151,8 @@ pools: [{name: workers, count: 1, flavor: m1.xlarge}]`)
 	reach("second", "10.0.9.2")
 	c.settled(t)
 
-	other := clusterFromText(t, "metal", strings.Replace(readFile(t, c.file), "addressPools: [{name: main, addresses: [10.0.9.1-10.0.9.2]}]", "type: none", 1))
-	other.run("apply", "--yes").expect(t, 3, "serviceLoadBalancer.type", "cannot change")
+	c.edit(t, "addressPools:", "type: none #")
+	c.run("apply", "--yes").expect(t, 3, "serviceLoadBalancer.type", "cannot change")
 
 	c.run("destroy", "--yes").ok(t)
 	equal(t, "ports and groups", fmt.Sprint(project.list(t, ports), project.list(t, groups)), before)
