@@ -26,3 +26,26 @@ func reissue(t *testing.T, file, ca string, expiry time.Time) string {
 	must(t, err)
 	return strings.TrimSpace(string(pem.EncodeToMemory(block)) + string(rest))
 }
+
+// expireCertificates winds the clock forward for a control-plane node's certificates and, unless
+// worker is empty, for that node's and the worker's kubelet too, and restarts what uses them.
+func expireCertificates(t *testing.T, node, worker string, expiry time.Time) {
+	t.Helper()
+	const pki, kubelet = "/etc/kubernetes/pki/", "/var/lib/kubelet/pki/kubelet-client-current.pem"
+	swap := func(machine, file, ca string) {
+		signer := onGuest(node, "cat "+pki+ca+".crt "+pki+ca+".key").ok(t)
+		onGuest(machine, "echo '"+reissue(t, onGuest(machine, "cat "+file).ok(t), signer, expiry)+"' >"+file).ok(t)
+	}
+	for file, ca := range map[string]string{
+		"apiserver": "ca", "apiserver-kubelet-client": "ca", "front-proxy-client": "front-proxy-ca",
+		"apiserver-etcd-client": "etcd/ca", "etcd/server": "etcd/ca", "etcd/peer": "etcd/ca", "etcd/healthcheck-client": "etcd/ca",
+	} {
+		swap(node, pki+file+".crt", ca)
+	}
+	if worker != "" {
+		for _, machine := range []string{node, worker} {
+			swap(machine, kubelet, "ca")
+			onGuest(machine, "systemctl restart kubelet").ok(t)
+		}
+	}
+}

@@ -11,6 +11,7 @@ import (
 	"testing"
 
 	"github.com/gophercloud/gophercloud/v2"
+	"github.com/gophercloud/gophercloud/v2/openstack/image/v2/imagedata"
 
 	"kubestead/internal/openstack/login"
 )
@@ -21,6 +22,7 @@ type cloud struct{ session *login.Session }
 // object is any of the cloud's, with the fields that tests look at.
 type object struct {
 	ID, Name, Description, Status string
+	HostID                        string
 	Protocol                      string
 	Port                          int    `json:"port_range_min"`
 	UserData                      string `json:"OS-EXT-SRV-ATTR:user_data"`
@@ -46,6 +48,7 @@ var (
 	floatingIPs = collection{login.Network, "floatingips", "floatingips"}
 	balancers   = collection{login.LoadBalancer, "lbaas/loadbalancers", "loadbalancers"}
 	volumes     = collection{login.Volume, "volumes/detail", "volumes"}
+	images      = collection{login.Image, "images", "images"}
 	everything  = []collection{
 		servers, networks, subnets, ports, groups, rules, floatingIPs, balancers, volumes,
 		{login.Compute, "os-server-groups", "server_groups"}, {login.Network, "routers", "routers"},
@@ -100,18 +103,31 @@ func (c cloud) create(t *testing.T, in collection, with fields) object {
 	return made[key]
 }
 
+// publishImage adds one for all projects. The sandbox boots an image by its name, whatever its bytes.
+func (c cloud) publishImage(t *testing.T, name string) {
+	t.Helper()
+	var made object
+	c.call(t, login.Image, http.MethodPost, "images", fields{"name": name, "disk_format": "raw", "container_format": "bare", "visibility": "public"}, &made)
+	client, err := c.session.Client(login.Image)
+	must(t, err)
+	must(t, imagedata.Upload(t.Context(), client, made.ID, strings.NewReader("bytes")).ExtractErr())
+}
+
 // act sends a server an action such as os-stop.
 func (c cloud) act(t *testing.T, server, action string) {
 	t.Helper()
 	c.call(t, login.Compute, http.MethodPost, "servers/"+c.named(t, servers, server).ID+"/action", fields{action: nil}, nil)
 }
 
+func (c cloud) credentials() collection {
+	return collection{login.Identity, "users/" + c.session.UserID + "/application_credentials", "application_credentials"}
+}
+
 // inventory lists every object of the project, one on a line.
 func (c cloud) inventory(t *testing.T) string {
 	t.Helper()
-	credentials := collection{login.Identity, "users/" + c.session.UserID + "/application_credentials", "application_credentials"}
 	var lines []string
-	for _, in := range append(everything, credentials) {
+	for _, in := range append(everything, c.credentials()) {
 		for _, o := range c.list(t, in) {
 			lines = append(lines, fmt.Sprintln(in.key, o.ID, o.Name, o.Description))
 		}

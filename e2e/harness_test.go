@@ -13,6 +13,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -29,6 +30,9 @@ func inSandbox(t *testing.T, flags ...string) bool {
 	}
 	bin, err := filepath.Abs(cmp.Or(os.Getenv("KUBESTEAD_E2E_BIN"), "../bin"))
 	must(t, err)
+	if version := os.Getenv("KUBESTEAD_E2E_KUBERNETES"); version != "" && !slices.Contains(flags, "--kubernetes") {
+		flags = append(flags, "--kubernetes", version)
+	}
 	args := append(append([]string{"run"}, flags...), "--", os.Args[0], "-test.v", "-test.run", "^"+t.Name()+"$"+subtestPattern())
 	sandbox := exec.Command(filepath.Join(bin, "kubestead-sandbox"), args...)
 	// Indented, the inner run's verdicts are not counted a second time.

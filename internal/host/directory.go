@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"io"
 	"net"
-	"net/url"
 	"os"
 	"os/exec"
 	"os/user"
@@ -69,16 +68,15 @@ func (d *Directory) hop(ctx context.Context, chain string, left int) (Dialer, er
 		return h.DialContext, nil
 	}
 	comma := strings.LastIndexByte(chain, ',')
-	last, err := url.Parse("ssh://" + strings.TrimPrefix(chain[comma+1:], "ssh://"))
-	if err != nil || left == 0 {
-		return nil, fmt.Errorf("the jump host %s: %w", chain, cmp.Or(err, errors.New("it is reached through itself")))
+	if left == 0 {
+		return nil, fmt.Errorf("the jump host %s is reached through itself", chain)
 	}
 	me, err := user.Current()
 	if err != nil {
 		return nil, err
 	}
-	l := Login{Name: last.Hostname(), User: last.User.Username(), Jump: chain[:max(comma, 0)]}
-	l.Port, _ = strconv.Atoi(last.Port()) // none is 0
+	l := parseHop(chain[comma+1:])
+	l.Jump = chain[:max(comma, 0)]
 	h, err := d.reach(ctx, l, me.Username, func(ctx context.Context, chain string) (Dialer, error) { return d.hop(ctx, chain, left-1) })
 	if err != nil {
 		return nil, fmt.Errorf("the jump host %s: %w", l.Name, err)
@@ -88,6 +86,20 @@ func (d *Directory) hop(ctx context.Context, chain string, left int) (Dialer, er
 	}
 	d.jumps[chain] = h
 	return h.DialContext, nil
+}
+
+// parseHop reads [user@]host[:port]. ssh -G puts any address in brackets.
+func parseHop(hop string) (l Login) {
+	l.Name = strings.TrimPrefix(hop, "ssh://")
+	if at := strings.LastIndexByte(l.Name, '@'); at >= 0 {
+		l.User, l.Name = l.Name[:at], l.Name[at+1:]
+	}
+	if name, port, err := net.SplitHostPort(l.Name); err == nil {
+		l.Name = name
+		l.Port, _ = strconv.Atoi(port) // validation, or ssh, has checked it
+	}
+	l.Name = strings.Trim(l.Name, "[]")
+	return l
 }
 
 func (d *Directory) reach(ctx context.Context, l Login, defaultUser string, through func(context.Context, string) (Dialer, error)) (*Host, error) {

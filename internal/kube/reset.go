@@ -21,13 +21,14 @@ func KeepLedger() *host.Script {
 // Stop is a script that ends a node's kubelet and all its pods. Other containers go on.
 func Stop() *host.Script {
 	return new(host.Script).Shell(stopVIPs).Shell(stopKubelet).Shell(`if [ -e ` + stampDir + `/` + partContainerd + ` ] && systemctl start containerd.service; then
-	for attempt in 1 2 3; do
-		containers=$(ctr -n k8s.io containers ls -q)
-		[ -n "$containers" ] || break
-		ctr -n k8s.io tasks rm -f $containers >/dev/null 2>&1 || true
-		ctr -n k8s.io containers rm $containers >/dev/null 2>&1 || true
+	# containerd itself clears each task away. ctr's own removal would wait for ever on a pod's output.
+	waited=0
+	while tasks=$(ctr -n k8s.io tasks ls -q); [ -n "$tasks" ]; do
+		[ "$((waited += 1))" -lt 100 ] || { echo "some pods would not stop" >&2; exit 75; }
+		for task in $tasks; do ctr -n k8s.io tasks kill --all --signal KILL "$task" 2>/dev/null || true; done
+		sleep 0.2
 	done
-	[ -z "$(ctr -n k8s.io tasks ls -q)" ] || { echo "some pods would not stop" >&2; exit 75; }
+	ctr -n k8s.io containers ls -q | xargs -r ctr -n k8s.io containers rm >/dev/null
 fi`)
 }
 
