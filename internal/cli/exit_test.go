@@ -1,0 +1,46 @@
+package cli
+
+import (
+	"os"
+	"testing"
+)
+
+const smallest = `apiVersion: kubestead/v1
+kind: Cluster
+metadata: {name: demo}
+spec:
+  openstack: {cloud: sandbox, image: debian-12, externalNetwork: public}
+  controlPlane: {count: 1, flavor: m1.xlarge}
+`
+
+func TestABadFileIsLocatedAndCallsNothing(t *testing.T) {
+	cloud, _ := newcomer(t)
+	writeFile(t, "cluster.yaml", smallest+"  pools: [{name: workers, cuont: 2, flavor: m1.large}]\n  network: {pods: [10.0.0.0/33]}\n")
+	for _, command := range []string{"validate", "plan", "apply --yes", "status", "kubeconfig", "destroy --yes", "node drain cp-1", "certs renew"} {
+		expectOutput(t, exitUsage, command, "cluster.yaml:7:27: ", `did you mean "count"`, "cluster.yaml:8:20: ")
+	}
+	if calls := cloud.Calls(); len(calls) > 0 {
+		t.Errorf("the cloud was called: %v", calls)
+	}
+}
+
+func TestExitCodes(t *testing.T) {
+	newcomer(t)
+	t.Setenv("XDG_CACHE_HOME", t.TempDir())
+	expectOutput(t, 0, initLine) // for its SSH key
+	if err := os.WriteFile("cluster.yaml", []byte(smallest), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	const infrastructure = " --until infrastructure"
+	expectOutput(t, exitUsage, "apply --no-such-flag", "--help")
+	expectOutput(t, exitFailed, "status", "no cluster demo")
+	expectOutput(t, exitPending, "plan --check", "demo-cp-1")
+	expectOutput(t, exitRefused, "apply"+infrastructure, "--yes", "Nothing was changed")
+	expectOutput(t, 0, "apply --yes"+infrastructure, "are ready")
+	expectOutput(t, 0, "plan --check"+infrastructure, "No changes")
+	expectOutput(t, exitUsage, "ssh demo-cp-11", `did you mean "demo-cp-1"`)
+
+	writeFile(t, "cluster.yaml", smallest+"  network: {pods: [10.200.0.0/16]}\n  cloudProvider: none\n")
+	expectOutput(t, exitRefused, "apply --yes"+infrastructure, "network.pods: cannot change", "cloudProvider: cannot change")
+	expectOutput(t, 0, "destroy --yes", "demo is gone")
+}
