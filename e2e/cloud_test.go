@@ -48,7 +48,7 @@ var (
 	floatingIPs = collection{login.Network, "floatingips", "floatingips"}
 	balancers   = collection{login.LoadBalancer, "lbaas/loadbalancers", "loadbalancers"}
 	volumes     = collection{login.Volume, "volumes/detail", "volumes"}
-	images      = collection{login.Image, "images", "images"}
+	diskImages  = collection{login.Image, "images", "images"}
 	everything  = []collection{
 		servers, networks, subnets, ports, groups, rules, floatingIPs, balancers, volumes,
 		{login.Compute, "os-server-groups", "server_groups"}, {login.Network, "routers", "routers"},

@@ -159,7 +159,7 @@ pools: [{name: workers, count: 1, flavor: m1.xlarge}]`)
 	})
 	t.Run("an image republished under the same name changes nothing", func(t *testing.T) {
 		admin := openCloud(t, "sandbox-admin")
-		old := admin.named(t, images, "debian-12-kube")
+		old := admin.named(t, diskImages, "debian-12-kube")
 		admin.publishImage(t, old.Name)
 		admin.call(t, login.Image, http.MethodDelete, "images/"+old.ID, nil, nil)
 		c.run("plan", "--check").expect(t, 0, "No changes.")
