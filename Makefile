@@ -12,7 +12,9 @@ LINT := $(CACHE)/golangci-lint-$(LINT_VERSION)/bin/golangci-lint
 PEERS := $(if $(shell command -v micromamba),$(CACHE)/peers-1)
 export PATH := $(PATH)$(if $(PEERS),:$(PEERS)/bin)
 DEMO := $(SUDO) bin/kubestead-sandbox exec --name demo --
-E2E := $(SUDO) go test -tags e2e -count 1 -p 1 -v
+# The release that the e2e tests run, if not the sandbox's default.
+KUBERNETES ?=
+E2E := $(SUDO) env KUBESTEAD_E2E_KUBERNETES=$(KUBERNETES) go test -tags e2e -count 1 -p 1 -v
 
 .PHONY: build test lint collection contract sandbox e2e e2e-full demo demo-down
 
@@ -52,7 +54,7 @@ contract:
 sandbox: build
 	@dpkg-query -W -f '$${db:Status-Status}\n' $(SANDBOX_PACKAGES) 2>&1 | grep -qvx installed || exit 0; \
 		$(SUDO) apt-get -q update; $(SUDO) apt-get -q -y --no-install-recommends install $(SANDBOX_PACKAGES)
-	$(SUDO) bin/kubestead-sandbox prepare --source $(SOURCE)
+	$(SUDO) bin/kubestead-sandbox prepare --source $(SOURCE) $(if $(KUBERNETES),--kubernetes $(KUBERNETES))
 
 e2e: sandbox
 	$(E2E) -timeout 70m ./sandbox/e2e ./e2e
