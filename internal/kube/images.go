@@ -94,3 +94,13 @@ func (p *planner) bring(ctx context.Context, l *Link, image artifacts.Image) err
 ctr -n k8s.io images label "$image" io.cri-containerd.pinned=pinned >/dev/null`)
 	return l.Host.Feed(ctx, s, member)
 }
+
+// withImage is shell code that defines `with_image IMAGE COMMAND...`, which runs a command in a directory that has the
+// image's files. That gives programs which the node lacks, of the very release that it runs, with no container.
+const withImage = `with_image() (
+	root=$(mktemp -d /run/kubestead-image.XXXXXX)
+	trap 'cd /; ctr -n k8s.io images unmount --rm "$root" >/dev/null; rmdir "$root"' EXIT
+	ctr -n k8s.io images mount "$1" "$root" >/dev/null
+	cd "$root"; shift
+	"$@"
+)`

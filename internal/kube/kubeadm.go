@@ -11,6 +11,7 @@ import (
 
 	"sigs.k8s.io/yaml"
 
+	"kubestead/api"
 	"kubestead/internal/artifacts"
 	"kubestead/internal/engine"
 	"kubestead/internal/host"
@@ -78,7 +79,9 @@ type (
 	}
 	proxyConfiguration struct {
 		header
-		Conntrack struct {
+		Mode              string   `json:"mode,omitempty"`
+		NodePortAddresses []string `json:"nodePortAddresses,omitempty"`
+		Conntrack         struct {
 			MaxPerCore *int `json:"maxPerCore,omitempty"`
 		} `json:"conntrack,omitzero"`
 	}
@@ -117,6 +120,14 @@ func (p *planner) kubeadmConfig(l *Link, etcdArgs ...argument) string {
 	cluster.Etcd.Local.ExtraArgs = etcdArgs
 
 	proxy := proxyConfiguration{header: header{"kubeproxy.config.k8s.io/v1alpha1", "KubeProxyConfiguration"}}
+	// The policy controller rewrites iptables' whole filter table, which loses the chains of a kube-proxy that
+	// writes at the same time. In a table of its own it is safe. That mode would answer on one address only.
+	if p.spec.Network.Plugin == api.PluginFlannel {
+		proxy.Mode = "nftables"
+		for _, pods := range p.spec.Network.Pods {
+			proxy.NodePortAddresses = append(proxy.NodePortAddresses, netip.PrefixFrom(pods.Addr(), 0).Masked().String())
+		}
+	}
 	if l.State.System.ConntrackFixed {
 		proxy.Conntrack.MaxPerCore = new(0)
 	}

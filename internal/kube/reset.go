@@ -35,7 +35,10 @@ fi`)
 // Reset is a script that undoes our changes to a host. Volumes are unmounted
 // first, and nothing is deleted beyond a mount point that is left.
 func Reset(system host.System) *host.Script {
-	s := Stop().Shell(host.Mounts).Shell(`ours=; ! ` + host.IfMade("/usr/local/bin/containerd") + ` || ours=yes
+	s := Stop().Shell(host.Mounts).Shell(withImage).Shell(`proxy=
+[ ! -S /run/containerd/containerd.sock ] || proxy=$(ctr -n k8s.io images ls -q 2>/dev/null | grep '/kube-proxy:' | tail -n 1)
+[ -z "$proxy" ] || with_image "$proxy" chroot . nft 'add table ip kube-proxy; delete table ip kube-proxy; add table ip6 kube-proxy; delete table ip6 kube-proxy'
+ours=; ! ` + host.IfMade("/usr/local/bin/containerd") + ` || ours=yes
 [ -z "$ours" ] || systemctl stop containerd.service 2>/dev/null || true
 unmount ` + kubeletDir + `/pods; unmount ` + kubeletDir + `/plugins
 for namespace in /run/netns/cni-*; do [ ! -e "$namespace" ] || ip netns delete "${namespace##*/}" || true; done

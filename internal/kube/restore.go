@@ -97,7 +97,7 @@ func (p *planner) restoreEtcdPart(after ...engine.Need) part {
 func (p *planner) restoreData(ctx context.Context, l *Link) error {
 	url := peerURL(l.Machine.Addresses[0])
 	args := []string{
-		"etcd_tool", p.image(artifacts.Etcd).Ref, "etcdutl", "snapshot", "restore", "--data-dir", restoringDir + "/data",
+		"with_image", p.image(artifacts.Etcd).Ref, "usr/local/bin/etcdutl", "snapshot", "restore", "--data-dir", restoringDir + "/data",
 		"--name", l.Machine.Name, "--initial-cluster", l.Machine.Name + "=" + url, "--initial-advertise-peer-urls", url,
 		"--initial-cluster-token", rand.Text(), "--bump-revision", revisionBump, "--mark-compacted",
 	}
@@ -123,7 +123,7 @@ func (p *planner) restoreData(ctx context.Context, l *Link) error {
 		return err
 	}
 	engine.Report(ctx, "restoring")
-	_, err := l.Host.Run(ctx, new(host.Script).Shell(etcdTool).Command(args...).Shell(`cd `+etcdDir+`
+	_, err := l.Host.Run(ctx, new(host.Script).Shell(withImage).Command(args...).Shell(`cd `+etcdDir+`
 rm -rf member; mv `+restoringDir+`/data/member .; sync .; rm -rf `+restoringDir))
 	return err
 }

@@ -20,29 +20,19 @@ const (
 	upgradeSnapshot = "before-upgrade"
 )
 
-// etcdTool is shell code that defines `etcd_tool IMAGE PROGRAM ARG...`, which runs one of the static
-// programs in etcd's image. Those match its data's format, and need no running container.
-const etcdTool = `etcd_tool() (
-	root=$(mktemp -d /run/kubestead-etcd.XXXXXX)
-	trap 'ctr -n k8s.io images unmount --rm "$root" >/dev/null; rmdir "$root"' EXIT
-	ctr -n k8s.io images mount "$1" "$root" >/dev/null
-	program=$2; shift 2
-	"$root/usr/local/bin/$program" "$@"
-)`
-
 const snapshotScript = `#!/bin/sh
 # Saves a snapshot of etcd as ` + snapshotDir + `/NAME.db. With no NAME it is
 # the day's, of which seven are kept. ` + "`kubestead restore --snapshot`" + ` brings one back.
 set -eu
 export PATH=/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin
-` + etcdTool + `
+` + withImage + `
 umask 077
 mkdir -p ` + snapshotDir + `
 cd ` + snapshotDir + `
-etcd_tool "$(sed -n 's/^ *image: //p' ` + manifestDir + `/etcd.yaml)" etcdctl \
+with_image "$(sed -n 's/^ *image: //p' ` + manifestDir + `/etcd.yaml)" usr/local/bin/etcdctl \
 	--endpoints "$(sed -n 's/^ *- --advertise-client-urls=//p' ` + manifestDir + `/etcd.yaml)" --cacert ` + pkiDir + `/etcd/ca.crt \
 	--cert ` + pkiDir + `/etcd/healthcheck-client.crt --key ` + pkiDir + `/etcd/healthcheck-client.key \
-	--command-timeout 10m snapshot save "${1:-daily-$(date -u +%F)}.db" >/dev/null
+	--command-timeout 10m snapshot save "$PWD/${1:-daily-$(date -u +%F)}.db" >/dev/null
 ls -r | grep '^daily-.*\.db$' | tail -n +8 | xargs -r rm --
 `
 
