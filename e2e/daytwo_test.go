@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"net/http"
 	"os"
+	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
@@ -253,6 +254,18 @@ pools: [{name: old, count: 1, flavor: m1.xlarge}]`)
 			}
 			return nil
 		})
+	})
+	step(t, "authorised keys follow the file", func(t *testing.T) {
+		colleague, key := *c, filepath.Join(t.TempDir(), "key")
+		colleague.env = append(slices.Clone(c.env), "KUBESTEAD_SSH_KEY="+key)
+		execute(nil, "", "ssh-keygen", "-q", "-t", "ed25519", "-N", "", "-f", key).ok(t)
+		theirs := ", " + strings.TrimSpace(readFile(t, key+".pub"))
+		c.edit(t, "spec:", "spec:\n  ssh: {authorizedKeys: ["+sandboxKey(t)+theirs+"]}")
+		c.apply(t)
+		colleague.run("ssh", "old-1", "--", "true").ok(t)
+		c.edit(t, theirs, "")
+		c.apply(t)
+		colleague.run("ssh", "old-1", "--", "true").expect(t, 1, "no SSH key was accepted")
 	})
 	step(t, "apply renews certificates in their last 30 days", func(t *testing.T) {
 		expireCertificates(t, "size-cp-2", "", time.Now().Add(20*24*time.Hour))

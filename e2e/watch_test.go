@@ -95,10 +95,15 @@ func (c *testCluster) status(t *testing.T) cluster.Status {
 	return decode[cluster.Status](t, c.run("status", "-o", "json").stdout)
 }
 
+func sandboxKey(t *testing.T) string {
+	t.Helper()
+	return execute(nil, "", "ssh-keygen", "-y", "-f", os.Getenv("KUBESTEAD_SSH_KEY")).ok(t)
+}
+
 // backUp saves the cluster for the sandbox's SSH key, and returns the flags that restore it.
 func backUp(t *testing.T, c *testCluster) []string {
 	t.Helper()
 	file, key := filepath.Join(filepath.Dir(c.file), "backup.age"), os.Getenv("KUBESTEAD_SSH_KEY")
-	c.run("backup", "--to", file, "--recipient", execute(nil, "", "ssh-keygen", "-y", "-f", key).ok(t)).expect(t, 0, "is saved")
+	c.run("backup", "--to", file, "--recipient", sandboxKey(t)).expect(t, 0, "is saved")
 	return []string{"--from", file, "--identity", key}
 }

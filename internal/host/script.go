@@ -24,7 +24,7 @@ type File struct {
 // put replaces a file atomically and durably, and sets $changed if it differed.
 // own notes a file in the ledger, if there is one, before it is first changed.
 const prelude = `set -eu
-export PATH=/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin LC_ALL=C
+export PATH=/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin LC_ALL=C CONTAINERD_SUPPRESS_DEPRECATION_WARNINGS=true
 umask 022
 changed=
 relabel() { if [ -e /sys/fs/selinux/enforce ]; then restorecon -R "$@"; fi; }

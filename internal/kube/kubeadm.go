@@ -158,7 +158,8 @@ func (p *planner) clusterConfiguration() clusterConfiguration {
 	if len(masks) == 1 { // kubeadm checks a single family by this flag alone
 		masks = map[string]string{"node-cidr-mask-size": slices.Collect(maps.Values(masks))[0]}
 	}
-	c.ControllerManager.ExtraArgs = sortedArguments(masks)
+	// At the default of 20 calls a second, starting its forty controllers takes it five seconds.
+	c.ControllerManager.ExtraArgs = append(sortedArguments(masks), argument{"kube-api-qps", "100"}, argument{"kube-api-burst", "200"})
 
 	c.DNS.ImageTag = p.image(artifacts.CoreDNS).Tag()
 	c.Etcd.Local.ImageTag = p.image(artifacts.Etcd).Tag()

@@ -19,16 +19,12 @@ func KeepLedger() *host.Script {
 }
 
 // Stop is a script that ends a node's kubelet and all its pods. Other containers go on.
+// kubeadm removes the pods in good order. The directories that it would also delete are hidden from it.
 func Stop() *host.Script {
-	return new(host.Script).Shell(stopVIPs).Shell(stopKubelet).Shell(`if [ -e ` + stampDir + `/` + partContainerd + ` ] && systemctl start containerd.service; then
-	# containerd itself clears each task away. ctr's own removal would wait for ever on a pod's output.
-	waited=0
-	while tasks=$(ctr -n k8s.io tasks ls -q); [ -n "$tasks" ]; do
-		[ "$((waited += 1))" -lt 100 ] || { echo "some pods would not stop" >&2; exit 75; }
-		for task in $tasks; do ctr -n k8s.io tasks kill --all --signal KILL "$task" 2>/dev/null || true; done
-		sleep 0.2
-	done
-	ctr -n k8s.io containers ls -q | xargs -r ctr -n k8s.io containers rm >/dev/null
+	return new(host.Script).Shell(stopVIPs).Shell(stopKubelet).Shell(`if [ -e ` + stampDir + `/` + partContainerd + ` ] && command -v kubeadm >/dev/null && systemctl start containerd.service; then
+	mkdir -p /etc/kubernetes
+	unshare --mount sh -ec 'mount -t tmpfs none /var/lib; mount -t tmpfs none /etc/kubernetes; kubeadm reset phase cleanup-node --cri-socket ` + criSocket + `' >/dev/null
+	[ -z "$(ctr -n k8s.io tasks ls -q 2>/dev/null)" ] || { echo "some pods would not stop" >&2; exit 75; }
 fi`)
 }
 
