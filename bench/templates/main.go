@@ -87,8 +87,10 @@ func (b *bench) writeFiles() error {
 		for i := range templates {
 			files[collection+".yml"] += task(collection, i)
 		}
-		files[collection+"-results.yml"] = playHead + task(collection, 0) + "      register: created\n" + task(collection, 0) + "      register: unchanged\n" +
-			"    - copy: {dest: results.json, content: \"{{ {'created': created, 'unchanged': unchanged} | to_json }}\"}\n"
+		bare := fmt.Sprintf("    - %s.coe_cluster_template: {cloud: %q, name: bench-1, coe: kubernetes, image_id: %q, floating_ip_enabled: false}\n", collection, *cloud, *image)
+		full := task(collection, 0)
+		files[collection+"-results.yml"] = playHead + full + "      register: a\n" + full + "      register: b\n" + bare + "      register: c\n" + bare + "      register: d\n" +
+			"    - copy: {dest: results.json, content: \"{{ {'created': {'full': a, 'bare': c}, 'unchanged': {'full': b, 'bare': d}} | to_json }}\"}\n"
 	}
 	for name, content := range files {
 		if err := os.WriteFile(filepath.Join(b.dir, name), []byte(content), 0o600); err != nil {
@@ -128,7 +130,7 @@ func (b *bench) results(collection string) (r results, _ error) {
 	return r, json.Unmarshal(data, &r)
 }
 
-// compareResults has both modules look at one template, and then each make its own.
+// compareResults has both modules look at the same two templates, and then each make its own.
 func (b *bench) compareResults() error {
 	if err := b.clear(); err != nil {
 		return err
@@ -145,7 +147,7 @@ func (b *bench) compareResults() error {
 	if err := errors.Join(lacksUnchanged, lacksCreated); err != nil {
 		return err
 	}
-	fmt.Printf("Our result has all of upstream's: %d values for an unchanged template, and %d for a new one (but for its ID and time).\n\n", unchanged, created)
+	fmt.Printf("Our result has all of upstream's: %d values for two unchanged templates, and %d for two new ones (but for their IDs and times).\n\n", unchanged, created)
 	return nil
 }
 
@@ -196,7 +198,9 @@ func (b *bench) compareTimes() error {
 			log.Printf("%-26s %6.2f s %6.2f s, load %.5s", t.name, t.times[0][len(t.times[0])-1].Seconds(), t.times[1][len(t.times[1])-1].Seconds(), load)
 		}
 	}
-	median := func(times []time.Duration) float64 { return slices.Sorted(slices.Values(times))[len(times)/2].Seconds() }
+	median := func(times []time.Duration) float64 {
+		return slices.Sorted(slices.Values(times))[len(times)/2].Seconds()
+	}
 	fmt.Printf("| Median of %d | Create %d | Find them unchanged |\n|---|---|---|\n", *rounds, templates)
 	for _, t := range tools {
 		fmt.Printf("| %s |", t.name)

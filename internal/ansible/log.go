@@ -34,6 +34,9 @@ func (t *task) openLog() (closeLog func(), _ error) {
 }
 
 func (t *task) logEvent(e engine.Event) {
+	if e.Type == engine.Finished || e.Type == engine.Retrying || e.Type == engine.Cancelled {
+		t.progressed.Store(true)
+	}
 	if e.Type == engine.Warning {
 		t.warn(e.Message)
 	} else if e.Step != "" {

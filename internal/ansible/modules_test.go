@@ -109,12 +109,15 @@ func TestDisruptionTakesConsent(t *testing.T) {
 	w.task("cce_cluster_node", "name: web, cluster: shop, state: absent").gives("changed=true")
 }
 
-func TestAFailedJobIsAFailedTaskThatChanged(t *testing.T) {
+func TestAFailedTaskSaysWhetherItChanged(t *testing.T) {
 	w := newWorld(t)
 	w.sim.AddCCECluster("sandbox", "shop", "shop-net")
 	w.sim.FailCCENode("web", "no capacity")
 	if r := w.task("cce_cluster_node", aNode).fails("no capacity"); r.at("changed") != "true" {
 		t.Errorf("it left a node, and says %s", r.text)
+	}
+	if r := w.task("coe_cluster_template", aTemplate+"flavor_id: m9").fails("Unable to find flavor"); r.at("changed") != "false" {
+		t.Errorf("its one call was refused, and it says %s", r.text)
 	}
 }
 

@@ -77,7 +77,7 @@ tasks:
   - assert:
       that:
         - created is changed and created.cluster_template.id == created.cluster_template.uuid
-        - same is not changed and same.cluster_template == created.cluster_template
+        - same is not changed and same.cluster_template.id == created.cluster_template.id
         - checked is changed and updated is changed and again is not changed
         - updated.cluster_template.id == created.cluster_template.id
         - "checked.cluster_template == again.cluster_template | combine({'updated_at': none})"

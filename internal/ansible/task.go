@@ -7,13 +7,16 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"net/http"
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 
 	config "k8s.io/client-go/tools/clientcmd/api"
 
 	"kubestead/internal/engine"
+	"kubestead/internal/openstack/rest"
 	"kubestead/internal/yamldoc"
 )
 
@@ -62,8 +65,10 @@ type task struct {
 	log     *slog.Logger
 	result  Result
 
-	mu       sync.Mutex
-	warnings []string
+	// progressed says that a step has, or may have, taken effect.
+	progressed atomic.Bool
+	mu         sync.Mutex
+	warnings   []string
 }
 
 // Run carries out a task. A failure is part of the result.
@@ -74,6 +79,10 @@ func Run(ctx context.Context, name string, arguments []byte, save SaveKubeconfig
 	}
 	if err := t.run(ctx, arguments); err != nil {
 		t.result["failed"], t.result["msg"] = true, t.fitToShow(err.Error())
+		if refusal, ok := errors.AsType[*rest.Error](err); ok && refusal.Status < http.StatusInternalServerError && !t.progressed.Load() {
+			t.result["changed"] = false
+			delete(t.result, "changes")
+		}
 	}
 	if len(t.warnings) > 0 {
 		t.result["warnings"] = t.warnings

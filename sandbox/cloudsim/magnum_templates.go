@@ -125,7 +125,7 @@ func (m *magnum) listTemplates(r *request) (reply, error) {
 }
 
 func (m *magnum) createTemplate(r *request) (reply, error) {
-	t := &clusterTemplate{templateFields{FloatingIPEnabled: true, ServerType: "vm", Labels: magnumLabels{}}, m.newRecord(r)}
+	t := &clusterTemplate{templateFields{FloatingIPEnabled: true, ServerType: "vm"}, m.newRecord(r)}
 	if err := decodeMagnum(r.body, &t.templateFields); err != nil {
 		return reply{}, err
 	}
@@ -135,7 +135,13 @@ func (m *magnum) createTemplate(r *request) (reply, error) {
 		return reply{}, err
 	}
 	t.ClusterDistro = nullable(distro)
-	return created(m.templates.add(t))
+	// The answer has not been through the database, which keeps no fraction of a second and no null for labels.
+	answer := *m.templates.add(t)
+	answer.CreatedAt = m.cloud.clock.now.UTC().Format(bareMicros) + "+00:00"
+	if t.Labels == nil {
+		t.Labels = magnumLabels{}
+	}
+	return created(answer)
 }
 
 // checkTemplate returns the distribution of the template's image.
