@@ -5,3 +5,10 @@ action_groups:
   # A play keeps the name of the group that it has.
   openstack: *all
   otc: *all
+
+plugin_routing:
+  modules:
+    coe_cluster_template: &run {action_plugin: kubestead.cloud.run}
+    coe_cluster: *run
+    cce_cluster_node: *run
+    cluster: *run

@@ -210,3 +210,35 @@ func TestAMissingBinaryIsNamed(t *testing.T) {
 		t.Errorf("exit code %d with: %s", code, stdout)
 	}
 }
+
+// A task on the controller takes a short way, and any other the usual one, as async does here.
+func TestBothWaysToRunAModule(t *testing.T) {
+	w := newWorld(t).withAnsible()
+	auth, password := w.auth("")
+	vaultKey := w.write("vault-key", "key")
+	vaulted, _, _ := w.exec("ansible-vault", "encrypt_string", "--vault-password-file", vaultKey, "--name", "password", password)
+	output := w.play(`
+collections: [kubestead.cloud]
+environment: {OS_REGION_NAME: "{{ region | default('RegionOne') }}"}
+vars:
+  `+strings.ReplaceAll(vaulted, "\n", "\n  ")+`
+module_defaults:
+  group/kubestead.cloud.otc:
+    auth: `+strings.Replace(auth, password, "{{ password }}", 1)+`
+tasks:
+  - coe_cluster_template: {`+aTemplate+`keypair_id: !unsafe "{{ 1 + 1 }} $(id) 'é'", labels: {day: 2026-01-02}, is_public: true, public: false}
+    register: short
+  - {coe_cluster_template: {`+aTemplate+`labels: {day: 2026-01-02}}, async: 60, poll: 1, register: usual}
+  - {coe_cluster_template: {`+aTemplate+`}, vars: {region: Mars}, register: lost, ignore_errors: true}
+  - assert:
+      that:
+        - short is changed and usual is not changed
+        - short.cluster_template.keypair_id == usual.cluster_template.keypair_id and '1 + 1' in short.cluster_template.keypair_id
+        - short.cluster_template.labels.day == '2026-01-02'
+        - lost is failed and 'Mars' in lost.msg
+`, "--vault-password-file", vaultKey, "-vvv")
+	if strings.Count(output, "/dev/stdin") < 2 || !strings.Contains(output, "AnsiballZ_coe_cluster_template") || !strings.Contains(output, "[WARNING]: Both option") {
+		t.Errorf("want both ways, and a warning:\n%s", output)
+	}
+	w.hides(output, password)
+}
