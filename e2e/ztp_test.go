@@ -38,11 +38,11 @@ func TestFleetFromGit(t *testing.T) {
 	}
 	hosts := strings.Fields(os.Getenv("SANDBOX_HOSTS"))
 	balancer, master, worker := hosts[0], hosts[1], hosts[2]
-	startHAProxy(t, balancer, 6443, net.JoinHostPort(master, "6443"))
+	startHAProxy(t, "host-1", 6443, net.JoinHostPort(master, "6443"))
 
 	// The user's DNS record. For this machine's commands it is in a mount namespace of their own.
 	record := balancer + " api.edge.example.test"
-	for _, host := range hosts[1:] {
+	for _, host := range []string{"host-2", "host-3"} {
 		onGuest(host, "echo "+record+" >>/etc/hosts").ok(t)
 	}
 	home, repository := t.TempDir(), t.TempDir()
@@ -84,7 +84,7 @@ func TestFleetFromGit(t *testing.T) {
 		commit(t, map[string]string{"edge.yaml": alone + siteNode("edge-worker", "worker", worker)})
 		sync(t, fleet.Applied)
 		equal(t, "nodes", nodes(t), "edge-master=True edge-worker=True")
-		contains(t, onGuest(worker, "cat /etc/kubernetes/kubelet.conf").ok(t), "api.edge.example.test")
+		contains(t, onGuest("host-3", "cat /etc/kubernetes/kubelet.conf").ok(t), "api.edge.example.test")
 		sync(t, fleet.Unchanged)
 	})
 	step(t, "a third removes it only with consent", func(t *testing.T) {
