@@ -105,7 +105,7 @@ pools: [{name: workers, count: 1, flavor: m1.large, zones: [az2]}]`)
 	step(t, "destroying a dead cluster leaves its volume, and the neighbour serving", func(t *testing.T) {
 		project.act(t, "shop-cp-1", "os-stop")
 		eventually(t, func() error { return fails(onGuest("shop-cp-1", "true")) })
-		shop.run("destroy", "--yes").expect(t, 0, volume.Name, "--delete-volumes")
+		shop.run("destroy", "--yes").expect(t, 0, volume.Name+" "+volume.ID+" is kept")
 		equal(t, "inventory", withoutVolume(t), before)
 		awaitPage(t, next, "http://"+nextAddress)
 	})
