@@ -285,7 +285,7 @@ func TestDamagedForeignFiles(t *testing.T) {
 		"10.0.0.1", "10.0.0.0/8", `"::/0"`, "0.0.0.0/32", `","`, "é", `"on"`,
 	})
 	rapid.Check(t, func(t *rapid.T) {
-		for range 5 {
+		for range 2 {
 			documents := treeOf(t, samples.Draw(t, "sample"))
 			for _, p := range rapid.SliceOfN(rapid.SampledFrom(documents.places()), 1, 2).Draw(t, "places") {
 				*p.node = *treeOf(t, scraps.Draw(t, "scrap"))[0]

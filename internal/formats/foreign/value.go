@@ -3,6 +3,7 @@ package foreign
 import (
 	"slices"
 	"strings"
+	"unicode"
 
 	"kubestead/api"
 	"kubestead/internal/suggest"
@@ -49,7 +50,7 @@ func (v *Value) Path() string {
 }
 
 func needsQuotes(r rune) bool {
-	return !('a' <= r && r <= 'z' || 'A' <= r && r <= 'Z' || '0' <= r && r <= '9' || r == '_' || r == '-')
+	return r > unicode.MaxASCII || !unicode.In(r, unicode.Letter, unicode.Digit) && r != '_' && r != '-'
 }
 
 // Key is v's in its map.
