@@ -103,10 +103,14 @@ func bootOwnServer(t *testing.T, project cloud, name string) (id, address string
 	t.Helper()
 	group := project.create(t, groups, fields{"name": name})
 	project.create(t, rules, fields{"security_group_id": group.ID, "direction": "ingress", "remote_ip_prefix": "0.0.0.0/0"})
-	address = "198.51.100.150"
-	port := project.create(t, ports, fields{
-		"network_id": project.named(t, networks, "provider").ID, "security_groups": []string{group.ID}, "fixed_ips": []fields{{"ip_address": address}},
-	})
+	port := project.create(t, ports, fields{"network_id": project.named(t, networks, "provider").ID, "security_groups": []string{group.ID}})
+	var shown struct {
+		Port struct {
+			FixedIPs []map[string]string `json:"fixed_ips"`
+		}
+	}
+	project.call(t, login.Network, http.MethodGet, "ports/"+port.ID, nil, &shown)
+	address = shown.Port.FixedIPs[0]["ip_address"]
 	userData := "#cloud-config\nssh_authorized_keys:\n  - " + readFile(t, os.Getenv("KUBESTEAD_SSH_KEY")+".pub")
 	var made struct{ Server object }
 	project.call(t, login.Compute, http.MethodPost, "servers", fields{"server": fields{
