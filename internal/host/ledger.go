@@ -6,15 +6,16 @@ package host
 // have the state of those that may be changed.
 const ledgerDir = "/var/lib/kubestead/ledger"
 
-// KeepLedger notes how some units and sysctls are now, and makes all later
-// scripts on the machine note what they change.
-func (s *Script) KeepLedger(units, sysctls []string) *Script {
+// KeepLedger notes how some units and sysctls are now, and which of the directories that
+// programs will make are new. It makes all later scripts on the machine note what they change.
+func (s *Script) KeepLedger(units, sysctls, dirs []string) *Script {
 	return s.Set("ledger", ledgerDir).Shell(`if [ ! -d "$ledger" ]; then
 	mkdir -p "${ledger%/*}"; mkdir -p -m 700 "$ledger.new"
 	for unit in ` + Quote(units...) + `; do
 		echo "$unit $(systemctl is-active "$unit" || true) $(systemctl is-enabled "$unit" 2>/dev/null || true)"
 	done >"$ledger.new/units"
 	sysctl -e ` + Quote(sysctls...) + ` >"$ledger.new/sysctls"
+	for dir in ` + Quote(dirs...) + `; do [ -e "$dir" ] || echo "$dir"; done >"$ledger.new/dirs"
 	mv "$ledger.new" "$ledger"
 fi`)
 }

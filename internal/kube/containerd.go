@@ -74,9 +74,7 @@ func containerdScript(config string, registries []api.Registry, before []string)
 	// A distribution's unit would start its own containerd, which ours has replaced.
 	s.Shell(`elif [ -x /usr/local/bin/containerd ] && systemctl cat containerd.service | grep -q '^ExecStart=/usr/bin/containerd$'; then`)
 	s.Write(host.File{Path: "/etc/systemd/system/containerd.service.d/kubestead-program.conf", Mode: 0o644, Content: "[Service]\nExecStart=\nExecStart=/usr/local/bin/containerd\n"})
-	return s.Shell(`fi
-systemctl -q enable containerd.service
-systemctl restart containerd.service || { journalctl -q -n 8 -o cat -u containerd.service >&2; exit 1; }`)
+	return s.Shell("fi").Start("restart", "containerd.service")
 }
 
 // table is TOML that is passed through: the site's settings, with ours among them.

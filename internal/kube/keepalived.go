@@ -121,8 +121,7 @@ func (p *planner) vipPart(n *Node, after ...engine.Need) (_ part, needed bool) {
 	return part{
 		name: partVIP, settings: engine.Derive(func() any { return all.Get() }, all), unit: "keepalived", after: after,
 		script: func(_ context.Context, l *Link) (*host.Script, error) {
-			return new(host.Script).Write(keepalivedFiles(l, vips, all.Get())...).Shell(`systemctl -q enable keepalived.service
-systemctl reload-or-restart keepalived.service`), nil
+			return new(host.Script).Write(keepalivedFiles(l, vips, all.Get())...).Start("reload-or-restart", "keepalived.service"), nil
 		},
 	}, true
 }

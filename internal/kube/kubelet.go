@@ -163,10 +163,8 @@ func (p *planner) kubeletPart(n *Node, server func(*Link) string, after ...engin
 			}
 			s := new(host.Script).Write(host.File{Path: caFile, Mode: 0o644, Content: authority.files["ca.crt"]}, kubeconfig)
 			s.Shell("if [ ! -e " + KubeletCertificate + " ]; then").Shell(certificate.String()).Shell("fi")
-			return s.Write(p.kubeletFiles(n, l)...).Shell(`mkdir -p ` + manifestDir + `
-if [ -e ` + stagedKubelet + ` ]; then own /usr/local/bin/kubelet; mv ` + stagedKubelet + ` /usr/local/bin/kubelet; fi
-systemctl -q enable kubelet.service
-systemctl restart kubelet.service`), nil
+			return s.Write(p.kubeletFiles(n, l)...).Shell(`mkdir -p `+manifestDir+`
+if [ -e `+stagedKubelet+` ]; then own /usr/local/bin/kubelet; mv `+stagedKubelet+` /usr/local/bin/kubelet; fi`).Start("restart", "kubelet.service"), nil
 		},
 		check: awaitKubelet,
 	}

@@ -15,7 +15,16 @@ func KeepLedger() *host.Script {
 	return new(host.Script).KeepLedger(
 		[]string{"containerd.service", "kubelet.service", "keepalived.service", snapshotUnit + ".timer"},
 		[]string{"net.ipv4.ip_forward", "net.ipv6.conf.all.forwarding", "net.bridge.bridge-nf-call-iptables", "net.bridge.bridge-nf-call-ip6tables"},
+		append(ownDirs(), etcdDir, "/var/lib/containerd", "/run/containerd", "/etc/cni", "/etc/cni/net.d", "/var/lib/cni", "/var/lib/cni/results", "/opt/containerd", "/opt/containerd/bin", "/opt/containerd/lib"),
 	)
+}
+
+// ownDirs hold nothing but the cluster's.
+func ownDirs() []string {
+	return []string{
+		kubeletDir, etcdDir + "/member", etcdDir + "/" + formerData, restoringDir, snapshotDir, "/etc/kubernetes", "/usr/libexec/kubernetes",
+		"/var/log/pods", "/var/log/containers", "/run/cni-ipam/flannel", "/run/flannel",
+	}
 }
 
 // Stop is a script that ends a node's kubelet and all its pods. Other containers go on.
@@ -45,12 +54,10 @@ for tables in iptables ip6tables iptables-legacy ip6tables-legacy iptables-nft i
 done
 for set in $(ipset list -n 2>/dev/null | grep -E 'KUBE-|kube-router'); do ipset destroy "$set" || true; done
 rm -f /etc/cni/net.d/*flannel*.conflist
-for dir in ` + host.Quote(kubeletDir, etcdDir+"/member", etcdDir+"/"+formerData, restoringDir, snapshotDir, "/etc/kubernetes", "/var/log/pods", "/var/log/containers", "/var/lib/cni/networks/cbr0", "/run/flannel") + ` ${ours:+/run/containerd /var/lib/containerd}; do
+for dir in ` + host.Quote(ownDirs()...) + ` ${ours:+/run/containerd /var/lib/containerd}; do
 	case $dir in /run/*) unmount "$dir" ;; esac
 	empty "$dir"
-	rmdir "$dir" 2>/dev/null || true
 done
-rmdir ` + etcdDir + ` 2>/dev/null || true
 if grep -q ' ` + hostsMark + `$' /etc/hosts; then kept=$(grep -v ' ` + hostsMark + `$' /etc/hosts); printf '%s\n' "$kept" >/etc/hosts; fi`)
 	return s.Shell(sharedKeysScript(nil).String()).Shell(system.Undo().String()).Shell(`empty /etc/kubestead; rmdir /etc/kubestead 2>/dev/null || true`)
 }
