@@ -108,7 +108,7 @@ pools: [{name: workers, count: 1, flavor: m1.xlarge, labels: {tier: front}}]`)
 	c.run("apply", "--until", "infrastructure", "--yes").ok(t)
 	listener := decode[cluster.Plan](t, c.run("plan", "-o", "json").ok(t)).Forward.Listeners[0]
 	member := listener.Members[0]
-	startHAProxy(t, balancer, listener.Port, net.JoinHostPort(member.Addresses[0].String(), fmt.Sprint(member.Port)))
+	startHAProxy(t, "host-1", listener.Port, net.JoinHostPort(member.Addresses[0].String(), fmt.Sprint(member.Port)))
 	c.apply(t)
 	equal(t, "floating IPs", len(project.list(t, floatingIPs)), 0)
 	contains(t, c.get(t, "{.items[*].spec.containers[*].image}", "pods", "-n", "kube-system"), mirror.ImageRepository+"/etcd:")

@@ -88,7 +88,11 @@ func (p *planner) planJoins(nodes []*Node, ready map[*Node]engine.Need, previous
 // apiServerPart writes the API server's manifest, and what names the endpoint.
 func (p *planner) apiServerPart(after ...engine.Need) part {
 	wanted := engine.Derive(func() any {
-		return []any{p.API.Get().Hosts(), p.spec.Kubernetes.APIServer, p.image(artifacts.APIServer).Ref, p.spec.Kubernetes.APIServer.OIDC != nil && p.spec.Proxy.Set()}
+		all := []any{p.API.Get().Hosts(), p.spec.Kubernetes.APIServer, p.image(artifacts.APIServer).Ref}
+		if p.spec.Kubernetes.APIServer.OIDC != nil {
+			all = append(all, p.spec.Proxy, p.spec.TrustBundle)
+		}
+		return all
 	}, p.API)
 	return part{name: partAPIServer, settings: wanted, after: after, restarts: true, script: func(_ context.Context, l *Link) (*host.Script, error) {
 		// kubeadm keeps a certificate that it finds. A running server goes on with the one that it has loaded.
@@ -158,8 +162,11 @@ func runsAsWritten(ctx context.Context, c *kubeclient.Client, node string, writt
 	if err != nil {
 		return err
 	}
-	wanted := written.Spec.Containers[0]
-	if pod == nil || pod.Spec.Containers[0].Image != wanted.Image || !slices.Equal(pod.Spec.Containers[0].Command, wanted.Command) {
+	describe := func(pod *corev1.Pod) string {
+		c := pod.Spec.Containers[0]
+		return digest([]any{c.Image, c.Command, c.Env})
+	}
+	if pod == nil || describe(pod) != describe(&written) {
 		return engine.NotYet("the old %s is still stopping", written.Name)
 	}
 	// etcd and the API server speak for themselves, through /readyz.

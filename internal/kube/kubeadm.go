@@ -189,10 +189,11 @@ func (p *planner) apiServerFlags() map[string]string {
 	return flags
 }
 
-// apiServerEnvironment has the proxy only where the API server calls out: to an
-// OIDC issuer. Kubelets must never be called through it.
+// apiServerEnvironment has the proxy only where the API server calls out: to an OIDC issuer. Kubelets must
+// never be called through it. It reads CAs only as it starts, so their digest is there to restart it.
 func (p *planner) apiServerEnvironment() map[string]string {
-	if p.spec.Kubernetes.APIServer.OIDC == nil || !p.spec.Proxy.Set() {
+	oidc := p.spec.Kubernetes.APIServer.OIDC
+	if oidc == nil {
 		return nil
 	}
 	var subnets []string
@@ -202,7 +203,9 @@ func (p *planner) apiServerEnvironment() map[string]string {
 		}
 	}
 	slices.Sort(subnets)
-	return p.proxyEnvironment(slices.Compact(subnets)...)
+	environment := map[string]string{"KUBESTEAD_CAS": digest([]string{oidc.CA, p.spec.TrustBundle})}
+	maps.Copy(environment, p.proxyEnvironment(slices.Compact(subnets)...))
+	return environment
 }
 
 // preflightPart runs kubeadm's own checks, before anything of the cluster is on the node.
