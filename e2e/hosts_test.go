@@ -19,7 +19,7 @@ func footprint(t *testing.T, host string) []string {
 	t.Helper()
 	return strings.Split(onGuest(host, `
 find /etc /usr/local /opt /root /home /var/lib/kubestead /var/lib/kubelet /var/lib/etcd /var/lib/containerd /var/log/pods -type f -exec md5sum {} + -o -print 2>/dev/null |
-	grep -v 'ld.so.cache\|/etc/\(passwd\|group\|shadow\|gshadow\)-\|\.updated' | sort
+	grep -v 'ld.so.cache\|/etc/\(passwd\|group\|shadow\|gshadow\)-\|\.updated\|sudo_as_admin' | sort
 dpkg-query -W
 ip -o link | cut -d: -f2; ip -o address | awk '{ print $2, $4 }'; ip netns
 sysctl net.ipv4.ip_forward
