@@ -3,7 +3,6 @@
 package e2e
 
 import (
-	"cmp"
 	"crypto"
 	"crypto/rand"
 	"crypto/rsa"
@@ -17,7 +16,6 @@ import (
 	"net/http/httptest"
 	"net/http/httputil"
 	"net/url"
-	"os"
 	"strings"
 	"sync"
 	"testing"
@@ -53,7 +51,7 @@ kubernetes:
   version: %[5]q
   apiServer:
     oidc: {issuerURL: %[6]q, clientID: kubectl, usernamePrefix: "people:", groupsClaim: groups}`,
-		proxy, issuerCA, registry, registryCA, cmp.Or(os.Getenv("KUBESTEAD_E2E_KUBERNETES"), images.DefaultKubernetes), issuer))
+		proxy, issuerCA, registry, registryCA, servedVersion(), issuer))
 	c.env = append(c.env, "KUBESTEAD_BUNDLE=")
 	step(t, "packages, programs, images and the cloud are reached through the proxy", func(t *testing.T) {
 		c.apply(t)

@@ -19,6 +19,7 @@ import (
 	"time"
 
 	"kubestead/internal/engine"
+	"kubestead/sandbox/images"
 )
 
 // inSandbox runs the calling test again inside a sandbox of its own, and is true only there.
@@ -42,6 +43,11 @@ func inSandbox(t *testing.T, flags ...string) bool {
 		t.Fatalf("in the sandbox: %v", err)
 	}
 	return false
+}
+
+// servedVersion is the one that the sandbox's mirror has, for tests that use no bundle.
+func servedVersion() string {
+	return cmp.Or(os.Getenv("KUBESTEAD_E2E_KUBERNETES"), images.DefaultKubernetes)
 }
 
 func subtestPattern() string {

@@ -3,7 +3,6 @@
 package e2e
 
 import (
-	"cmp"
 	"context"
 	"encoding/base64"
 	"errors"
@@ -34,7 +33,7 @@ func TestLifecycle(t *testing.T) {
 	project := openCloud(t, "")
 	empty := project.inventory(t)
 	neighbour := newCluster(t, "demo-2", `
-kubernetes: {version: "`+cmp.Or(os.Getenv("KUBESTEAD_E2E_KUBERNETES"), "1.34")+`"}
+kubernetes: {version: "`+servedVersion()+`"}
 openstack: {image: debian-12, externalNetwork: public}
 api: {loadBalancer: vip}
 cloudProvider: none

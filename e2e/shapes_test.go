@@ -92,6 +92,7 @@ func TestOwnBalancer(t *testing.T) {
 openstack: {image: debian-12, subnets: [PROVIDER]}
 api: {loadBalancer: external, addresses: [`+balancer+`], port: 443}
 artifacts: {baseURL: "`+mirror.BaseURL+`", imageRepository: `+mirror.ImageRepository+`}
+kubernetes: {version: "`+servedVersion()+`"}
 cloudProvider: none
 controlPlane: {count: 1, flavor: m1.xlarge}
 pools: [{name: workers, count: 1, flavor: m1.xlarge, labels: {tier: front}}]`)
@@ -157,7 +158,7 @@ func TestIPv6Alone(t *testing.T) {
 		return
 	}
 	bundle := filepath.Join(t.TempDir(), "bundle.tar")
-	execute(nil, "", "kubestead", "bundle", "--to", bundle).ok(t)
+	execute(nil, "", "kubestead", "bundle", "--kubernetes", servedVersion(), "--to", bundle).ok(t)
 	c := newCluster(t, "six", `
 openstack: {image: debian-12, externalNetwork: public}
 network: {machines: ["fd00:6::/64"]}
