@@ -31,11 +31,14 @@ linters:
             - { pkg: kubestead/internal/ui, desc: imports point away from the front ends }
             - { pkg: kubestead/internal/cluster, desc: cluster composes the others }
         siblings:
-          files: ["**/internal/kube/**", "**/internal/addons/**", "**/internal/host/**", "**/internal/engine/**", "!$test"]
+          files: ["**/internal/kube/**", "**/internal/addons/**", "**/internal/host/**", "**/internal/hosts/**", "**/internal/engine/**", "!$test"]
           deny:
             - { pkg: kubestead/internal/openstack, desc: only cluster joins the cloud to Kubernetes }
   exclusions:
     presets: [std-error-handling]
+    rules:
+      # age marks all but post-quantum keys as deprecated. Users encrypt to the keys that they have.
+      - { path: internal/backup/keys.go, linters: [staticcheck], text: SA1019 }
 
 formatters:
   enable: [gofmt]

@@ -54,7 +54,7 @@ func checkWhole(t *testing.T, path string, identities ...age.Identity) {
 }
 
 func TestBackup(t *testing.T) {
-	identity, err := age.GenerateX25519Identity()
+	identity, err := age.GenerateHybridIdentity()
 	must(t, err)
 	to, err := backup.ParseRecipients(identity.Recipient().String())
 	must(t, err)
@@ -74,7 +74,7 @@ func TestBackup(t *testing.T) {
 		t.Errorf("left %v", files)
 	}
 
-	stranger, _ := age.GenerateX25519Identity()
+	stranger, _ := age.GenerateHybridIdentity()
 	if _, err := backup.Open(path, []age.Identity{stranger}); err == nil || !strings.Contains(err.Error(), "not encrypted to this identity") {
 		t.Errorf("with another key: %v", err)
 	}

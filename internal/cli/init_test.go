@@ -2,6 +2,7 @@ package cli
 
 import (
 	"fmt"
+	"net/http"
 	"net/http/httptest"
 	"os"
 	"path/filepath"
@@ -51,7 +52,7 @@ func TestInitWritesAFileThatPlans(t *testing.T) {
 	cloud, home := newcomer(t)
 	expectOutput(t, 0, initLine+" --worker-flavor m1.tiny", "id_ed25519 was made", "Wrote cluster.yaml")
 	for _, call := range cloud.Calls() {
-		if call.Method != "GET" && call.Service != cloudsim.Identity {
+		if call.Method != http.MethodGet && call.Service != cloudsim.Identity {
 			t.Errorf("init called %+v", call)
 		}
 	}

@@ -191,7 +191,7 @@ func hostLeaver(g *engine.Graph, s *survey, h *hosts.Host, node kube.Node, why s
 	return &kube.Leaver{
 		Node: node, Why: why, Begun: h.Machine.Leaving,
 		Mark: func(ctx context.Context) error {
-			if h.Silent != nil {
+			if node.Link == nil {
 				return nil
 			}
 			return h.MarkLeaving(ctx)
@@ -207,9 +207,10 @@ func planReset(g *engine.Graph, s *survey, h *hosts.Host, why string, after engi
 	}
 	step := engine.Step{Name: h.Machine.Name + ": reset", Changes: engine.Disrupting(engine.Deletes, engine.Delete, kindHost, h.Machine.Name, detail), Needs: []engine.Need{after}}
 	return g.Do(step, func(ctx context.Context) error {
-		if h.Silent != nil {
-			return nil
+		if h.Silent == nil {
+			return h.Release(ctx, kube.Reset(s.hostLinks[h].State.System))
 		}
-		return h.Release(ctx, kube.Reset(s.hostLinks[h].State.System))
+		engine.Warn(ctx, "%s was not reset", h)
+		return nil
 	})
 }

@@ -138,10 +138,10 @@ func (d *Directory) signers(s settings, name string) ([]ssh.Signer, error) {
 	usual, err := LoadIdentities(d.KeyFile)
 	named := cmp.Or(d.KeyFile, os.Getenv(keyVariable)) != ""
 	switch {
-	case err != nil && (named || len(configured) == 0):
-		return nil, err
-	case err != nil:
+	case usual == nil && !named && len(configured) > 0:
 		return configured, nil
+	case err != nil:
+		return nil, err
 	case named:
 		return append(usual.Signers, configured...), nil
 	}

@@ -57,7 +57,7 @@ func CheckVacant(ctx context.Context, address string, ours *Authority, dial kube
 	defer cancel()
 	conn, err := dial(ctx, "tcp", address)
 	if err != nil {
-		return nil //nolint:nilerr // nothing is there, which is what is hoped for
+		return nil // nothing is there, which is what is hoped for
 	}
 	defer conn.Close()
 	config := &tls.Config{RootCAs: x509.NewCertPool()}
