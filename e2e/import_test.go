@@ -14,7 +14,6 @@ import (
 
 	"kubestead/internal/artifacts"
 	"kubestead/internal/openstack/login"
-	"kubestead/internal/versions"
 )
 
 const uninitialized = "node.cloudprovider.kubernetes.io/uninitialized"
@@ -125,6 +124,9 @@ func bootOwnServer(t *testing.T, project cloud, name string) (id, address string
 // installController runs OpenStack's own cloud controller, with the user's clouds.yaml.
 func (c *testCluster) installController(t *testing.T, subnetID string) {
 	t.Helper()
+	bundle, err := artifacts.Open(os.Getenv("KUBESTEAD_BUNDLE"))
+	must(t, err)
+	defer bundle.Close()
 	conf := "[Global]\nuse-clouds=true\nclouds-file=/etc/cloud/clouds.yaml\ncloud=sandbox\n[LoadBalancer]\ninternal-lb=true\nsubnet-id=" + subnetID
 	c.kubectl("create", "secret", "generic", "cloud", "--from-literal", "cloud.conf="+conf, "--from-file", "clouds.yaml="+os.Getenv("OS_CLIENT_CONFIG_FILE")).ok(t)
 	c.kubectl("create", "serviceaccount", "controller").ok(t)
@@ -138,7 +140,7 @@ spec:
   tolerations: [{operator: Exists}]
   containers:
     - name: controller
-      image: `+artifacts.ImageNamed(versions.Newest(), "", "openstack-cloud-controller-manager").Ref+`
+      image: `+artifacts.ImageNamed(bundle.Components, "", artifacts.CloudController).Ref+`
       command: [/bin/openstack-cloud-controller-manager, --cloud-provider=openstack, --cloud-config=/etc/cloud/cloud.conf, --leader-elect=false]
       volumeMounts: [{name: cloud, mountPath: /etc/cloud}]
   volumes: [{name: cloud, secret: {secretName: cloud}}]
