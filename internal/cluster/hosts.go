@@ -46,7 +46,7 @@ func (c *Cluster) lookAtHost(ctx context.Context, h *hosts.Host) (_ *kube.Link, 
 	defer cancel()
 	link, err := kube.Inspect(ctx, h.Machine, h.Conn)
 	if err == nil {
-		err = h.Examine(ctx, &c.wanted.Spec, link.State.System)
+		err = h.Examine(ctx, link.State.System)
 	}
 	if err != nil {
 		return nil, err
@@ -97,6 +97,7 @@ func (s *survey) listHosts() {
 		m.Name = cmp.Or(m.Name, h.Entry.Address)
 		s.machines = append(s.machines, m)
 		if h.Silent == nil {
+			s.hostLinks[h].Machine = m
 			s.links[m.Name] = s.hostLinks[h]
 		} else {
 			s.unknown[m.Name], s.silent[m.Name] = h.Silent, true

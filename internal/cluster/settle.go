@@ -24,7 +24,7 @@ func (c *Cluster) settle(s *survey, scope Scope) error {
 	case restored && s.record.UID != scope.restore.Backup.Record.UID:
 		problems.Add("metadata.name", "the cluster that has this name now is not the one in the backup; destroy it first")
 	}
-	s.cluster = c.complete(s)
+	c.complete(s)
 	spec := &s.cluster.Spec
 	problems = append(problems, s.cluster.Validate()...)
 
@@ -41,7 +41,8 @@ func (c *Cluster) settle(s *survey, scope Scope) error {
 	return engine.Refuse(problems.Err())
 }
 
-func (c *Cluster) complete(s *survey) *api.Cluster {
+// complete gives the survey its cluster, and the machines that follow from that.
+func (c *Cluster) complete(s *survey) {
 	settled := *c.wanted
 	spec, fixed := &settled.Spec, s.record.Fixed
 	spec.Pools = slices.Clone(spec.Pools)
@@ -57,7 +58,9 @@ func (c *Cluster) complete(s *survey) *api.Cluster {
 		s.cloud.Settle(&settled)
 	}
 	settled.Default()
-	return &settled
+	s.cluster = &settled
+	s.hosts.ChooseAddresses(spec)
+	s.listHosts()
 }
 
 func serviceBalancerFor(spec *api.Spec, octavia bool) api.ServiceBalancer {

@@ -93,7 +93,6 @@ func (c *Cluster) observe(ctx context.Context) (_ *survey, err error) {
 		s.record, s.exists = s.cloud.Record()
 		s.servers = s.cloud.Machines()
 	}
-	s.listHosts()
 	return s, ctx.Err()
 }
 
@@ -115,7 +114,7 @@ func (c *Cluster) locate(ctx context.Context) (*survey, error) {
 	if !s.exists && (c.wanted.Spec.OnHosts() || s.cloud.Empty()) {
 		return nil, c.errAbsent(s)
 	}
-	s.cluster = c.complete(s)
+	c.complete(s)
 	return s, nil
 }
 

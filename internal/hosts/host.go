@@ -50,7 +50,7 @@ func InFile(spec *api.Spec) Hosts {
 }
 
 // Examine reads the host's marks and works out the node that it is, or would be.
-func (h *Host) Examine(ctx context.Context, spec *api.Spec, system host.System) error {
+func (h *Host) Examine(ctx context.Context, system host.System) error {
 	h.system = system
 	if err := h.readMarks(ctx); err != nil {
 		return err
@@ -62,12 +62,19 @@ func (h *Host) Examine(ctx context.Context, spec *api.Spec, system host.System) 
 		return nil
 	}
 	m.Name = cmp.Or(h.Entry.Name, strings.ToLower(system.Hostname))
-	for _, pods := range spec.Network.Pods {
-		if address := h.nodeAddress(spec, pods.Addr().Is4()); address.IsValid() {
-			m.Addresses = append(m.Addresses, address)
+	return nil
+}
+
+// ChooseAddresses gives each new host one in each family. Beside servers, the families may be known only from the cloud.
+func (all Hosts) ChooseAddresses(spec *api.Spec) {
+	for _, h := range all.where(func(h *Host) bool { return h.Silent == nil && !h.Claimed() }) {
+		h.Machine.Addresses = nil
+		for _, pods := range spec.Network.Pods {
+			if address := h.nodeAddress(spec, pods.Addr().Is4()); address.IsValid() {
+				h.Machine.Addresses = append(h.Machine.Addresses, address)
+			}
 		}
 	}
-	return nil
 }
 
 // nodeAddress picks, in one family: nodeIP, else the address in the file, else that of the default route.
