@@ -184,7 +184,6 @@ func TestHostsBesideServers(t *testing.T) {
 	before := project.inventory(t)
 	c := newCluster(t, "mixed", fmt.Sprintf(`
 openstack: {image: debian-12-kube, subnets: [provider-v4]}
-api: {loadBalancer: vip}
 controlPlane: {count: 1, flavor: m1.xlarge}
 pools:
   - {name: workers, count: 1, flavor: m1.xlarge}

@@ -79,26 +79,35 @@ func Plan(g *engine.Graph, in Inputs) (*Planned, error) {
 	}
 	p.Complete = p.planDNS(wanted, applied)
 
-	var ready, loggedIn []engine.Need
+	running := map[string]engine.Need{}
+	var foundations []engine.Need
 	for _, a := range wanted {
-		if !first(a) {
-			// A change never waits for DNS, which it may be meant to repair.
-			if a.role != hostService && (p.Observed == nil || p.Observed.ledgers[a.name] == nil) {
-				a.needs = append(a.needs, p.Complete)
-			}
-			if a.name == cinderName {
-				a.needs = append(a.needs, applied[cloudControllerName]) // which has the Secret
-			}
-			applied[a.name] = p.planApply(a)
+		if first(a) {
+			running[a.name] = p.planWait(a, applied[a.name])
 		}
-		running := p.planWait(a, applied[a.name])
-		ready = append(ready, running)
-		if a.name == cinderName || a.name == cloudControllerName {
-			loggedIn = append(loggedIn, running)
+		if a.role == foundation {
+			foundations = append(foundations, running[a.name])
 		}
 	}
-	p.Ready = engine.All(append(ready, p.Complete, p.planPrune(applied))...)
-	p.LoginInUse = engine.All(loggedIn...)
+	for _, a := range wanted {
+		if first(a) {
+			continue
+		}
+		// A change waits for neither, since it may be meant to repair them.
+		switch isNew := p.Observed == nil || p.Observed.ledgers[a.name] == nil; {
+		case isNew && a.role == hostService:
+			a.needs = append(a.needs, foundations...)
+		case isNew:
+			a.needs = append(a.needs, p.Complete)
+		}
+		if a.name == cinderName {
+			a.needs = append(a.needs, applied[cloudControllerName]) // which has the Secret
+		}
+		applied[a.name] = p.planApply(a)
+		running[a.name] = p.planWait(a, applied[a.name])
+	}
+	p.Ready = engine.All(append(slices.Collect(maps.Values(running)), p.Complete, p.planPrune(applied))...)
+	p.LoginInUse = engine.All(running[cloudControllerName], running[cinderName])
 	return &p.Planned, nil
 }
 

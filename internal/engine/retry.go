@@ -51,7 +51,7 @@ func Retried(ctx context.Context) bool { return ctx.Value(retriedKey{}) != nil }
 const (
 	pollShortest = 100 * time.Millisecond
 	pollLongest  = 3 * time.Second
-	pollFraction = 40
+	pollFraction = 20
 )
 
 // Await polls check while it gives Passing errors. The latest is shown as the

@@ -14,8 +14,11 @@ import (
 	"kubestead/internal/kubeclient"
 )
 
-// apiServerStartTime is kubeadm's own patience.
-const apiServerStartTime = 4 * time.Minute
+const (
+	// apiServerStartTime is kubeadm's own patience.
+	apiServerStartTime = 4 * time.Minute
+	foundingTime       = 15 * time.Minute
+)
 
 // planControlPlane founds or restores etcd if that is due, and brings the other
 // nodes to it one by one. It returns when the leader's API server is up, and when all is.
@@ -53,11 +56,24 @@ func (p *planner) planControlPlane(prepared map[*Node]engine.Need, before engine
 	return served, engine.All(append(all, served, before, p.planJoins(rest, ready, engine.All(served, before)))...)
 }
 
-// planStart runs a node's etcd, whose manifest is written, and an API server beside it.
+// planStart runs a node's etcd, whose manifest is written, and then an API server
+// beside it. One that starts before etcd has a leader backs off for ten seconds or more.
 func (p *planner) planStart(n *Node, etcd, ready engine.Need, beforeKubelet ...engine.Need) engine.Need {
-	apiServer := p.converge(n, p.apiServerPart(etcd, ready))
-	kubelet := p.converge(n, p.kubeletPart(n, p.localAPI, append(beforeKubelet, apiServer, etcd, ready, p.Reachable)...))
-	step := engine.Step{Name: n.Name + ": wait for the API server", Needs: []engine.Need{kubelet, apiServer, n.Link, p.authority}, Waits: true}
+	kubelet := p.converge(n, p.kubeletPart(n, p.localAPI, append(beforeKubelet, etcd, ready, p.Reachable)...))
+	step := engine.Step{Name: n.Name + ": wait for etcd", Needs: []engine.Need{kubelet, etcd, n.Link, p.authority}, Waits: true}
+	led := p.g.Do(step, func(ctx context.Context) error {
+		l := n.Link.Get()
+		// The other founders may still be installing.
+		return l.explain(ctx, engine.Await(ctx, foundingTime, func(ctx context.Context) error {
+			member, err := l.Etcd(ctx, p.authority.Get())
+			if err == nil && !member.Quorate {
+				return engine.NotYet("etcd has no leader")
+			}
+			return err
+		}), podLog("etcd"))
+	})
+	apiServer := p.converge(n, p.apiServerPart(led, ready))
+	step = engine.Step{Name: n.Name + ": wait for the API server", Needs: []engine.Need{led, apiServer, n.Link, p.authority}, Waits: true}
 	return p.g.Do(step, func(ctx context.Context) error { return p.awaitStaticPods(ctx, n.Link.Get()) })
 }
 

@@ -48,14 +48,18 @@ func (p *planner) imagesPart(name string, n *Node, images []artifacts.Image, aft
 		refs[i] = image.Ref
 	}
 	return part{name: name, settings: settings(refs), after: after, script: func(ctx context.Context, l *Link) (*host.Script, error) {
-		listed, err := l.Host.Run(ctx, new(host.Script).Shell("ctr -n k8s.io images check -q"))
-		if err != nil {
-			return nil, err
+		// A node's parts of this kind run in turn, so the first lists for all.
+		if l.images == nil {
+			listed, err := l.Host.Run(ctx, new(host.Script).Shell("ctr -n k8s.io images check -q"))
+			if err != nil {
+				return nil, err
+			}
+			l.images = strings.Fields(listed)
 		}
 		group, ctx := errgroup.WithContext(ctx)
 		group.SetLimit(parallelImages)
 		for _, image := range images {
-			if slices.Contains(strings.Fields(listed), image.Ref) {
+			if slices.Contains(l.images, image.Ref) {
 				continue
 			}
 			group.Go(func() error {

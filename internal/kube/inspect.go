@@ -19,6 +19,9 @@ type Link struct {
 	Machine facts.Machine
 	Host    *host.Host
 	State   NodeState
+
+	// images are those that the node had when it was first asked.
+	images []string
 }
 
 // NodeState is what one look at a machine tells.

@@ -137,7 +137,7 @@ func keepalivedFiles(l *Link, vips []vip, all []members) []host.File {
 		check := checkDir + "/kubestead-" + v.name
 		curl := append([]string{"curl", "--silent", "--output", "/dev/null", "--max-time", "2", "--noproxy", "*", "--globoff"}, v.check(l)...)
 		files = append(files, host.File{Path: check, Mode: 0o755, Content: "#!/bin/sh\nexec " + host.Quote(curl...) + "\n"})
-		fmt.Fprintf(&config, "\nvrrp_script %s {\n  script %s\n  interval 1\n  timeout 3\n  rise 1\n  fall 2\n  weight 100\n  init_fail\n}\n", v.name, check)
+		fmt.Fprintf(&config, "\nvrrp_script %s {\n  script %s\n  interval 2\n  timeout 3\n  rise 1\n  fall 2\n  weight 100\n  init_fail\n}\n", v.name, check)
 
 		for _, virtual := range all[i].Virtual {
 			own, family := ofFamily(l.Machine.Addresses, virtual), "ipv6"

@@ -50,24 +50,31 @@ func (p *Planned) Finish(addons engine.Need, complete *engine.Value[bool], userD
 		return client, nil
 	})
 
-	step = engine.Step{Name: "check DNS and a Service from a pod", Needs: []engine.Need{user, nodesReady, dns, addons, complete, p.state}, Waits: true}
-	if p.awaited() != "" {
-		step.Name = "check the nodes as a user"
+	// The pod tries until it succeeds, so it need not wait for DNS. It does wait for the user's add-ons, which could break that.
+	step = engine.Step{Name: "check DNS and a Service from a pod", Needs: []engine.Need{user, nodesReady, dns, p.state}, Waits: true}
+	if own := p.spec.Addons; p.awaited() != "" || len(own.Manifests)+len(own.Helm) > 0 {
+		step.Needs = append(step.Needs, addons, complete)
 	}
+	if p.awaited() != "" {
+		step.Name = "check DNS and a Service, if pods can run"
+	}
+	probed := p.g.Do(step, func(ctx context.Context) error {
+		if p.awaited() != "" && !complete.Get() {
+			return nil
+		}
+		if err := awaitProxy(ctx, user.Get()); err != nil {
+			return err
+		}
+		return p.probe(ctx, user.Get())
+	})
+
+	step = engine.Step{Name: "check the nodes as a user", Needs: []engine.Need{probed, addons}, Waits: true}
 	if p.State == nil && !p.Record.Served || p.State != nil && p.State.stamps[verifiedStamp] == "" {
 		step.Changes = engine.Changing(engine.Create, "cluster", p.Cluster.Metadata.Name, "done once it is usable")
 	}
 	usable := p.g.Do(step, func(ctx context.Context) error {
 		if err := p.awaitNodes(ctx, user.Get()); err != nil {
 			return err
-		}
-		if complete.Get() {
-			if err := awaitProxy(ctx, user.Get()); err != nil {
-				return err
-			}
-			if err := p.probe(ctx, user.Get()); err != nil {
-				return err
-			}
 		}
 		return stampCluster(ctx, user.Get(), verifiedStamp, "true")
 	})
