@@ -33,7 +33,7 @@ mirrors default to that file's.`,
 				options.BaseURL = cmp.Or(options.BaseURL, spec.Artifacts.BaseURL)
 				options.ImageRepository = cmp.Or(options.ImageRepository, spec.Artifacts.ImageRepository)
 			}
-			if options.Components, err = versions.For(cmp.Or(version, versions.Newest().Kubernetes)); err != nil {
+			if options.Components, err = versions.For(cmp.Or(version, versions.Default().Kubernetes)); err != nil {
 				return usageError{err}
 			}
 			for _, arch := range options.Architectures {

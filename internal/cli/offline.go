@@ -95,7 +95,7 @@ func newVersionCommand(a *app) *cobra.Command {
 			v := struct {
 				Version    string              `json:"version"`
 				Components versions.Components `json:"components"`
-			}{version(), versions.Newest()}
+			}{version(), versions.Default()}
 			return a.result(v, func(w io.Writer) {
 				fmt.Fprintf(w, "kubestead %s (Kubernetes %s)\n", v.Version, v.Components.Kubernetes)
 			})

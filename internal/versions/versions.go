@@ -60,6 +60,12 @@ func Newest() Components {
 	return rows[len(rows)-1]
 }
 
+// Default returns the newest release on which clusters have been tested.
+func Default() Components {
+	tested, _ := For("1.34") // it is in the table
+	return tested
+}
+
 var syntax = regexp.MustCompile(`^v?(\d+\.\d+)(\.(?:0|[1-9]\d*))?$`)
 
 // For returns the components for a Kubernetes version such as "1.34", "1.34.3" or "v1.34.3".

@@ -164,7 +164,7 @@ func TestToolsArePinnedToReleases(t *testing.T) {
 
 func TestTheNewestKubernetesIsPinned(t *testing.T) {
 	if pinned := tools.Newest.Version(tools.Kubernetes); pinned != versions.Newest().Kubernetes {
-		t.Errorf("the sandbox builds %s, but the default is %s", pinned, versions.Newest().Kubernetes)
+		t.Errorf("the sandbox builds %s, but the newest is %s", pinned, versions.Newest().Kubernetes)
 	}
 }
 
