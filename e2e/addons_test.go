@@ -111,7 +111,11 @@ pools: [{name: workers, count: 1, flavor: m1.large, zones: [az2]}]`)
 	})
 	step(t, "--delete-volumes deletes a cluster's own", func(t *testing.T) {
 		neighbour.claim(t, project, "shop-2-cp-1", "true")
-		neighbour.run("destroy", "--yes", "--delete-volumes").ok(t)
+		neighbour.kubectl("annotate", "service", "outside", "loadbalancer.openstack.org/keep-floatingip=true").ok(t)
+		neighbour.run("destroy", "--yes", "--delete-volumes").expect(t, 0, "default/outside asks for that")
+		left := project.list(t, floatingIPs)
+		equal(t, "the floating IP that is kept", fmt.Sprint(len(left), " ", left[0].FloatingIP), "1 "+nextAddress)
+		project.call(t, login.Network, http.MethodDelete, "floatingips/"+left[0].ID, nil, nil)
 		equal(t, "inventory", withoutVolume(t), empty)
 	})
 }

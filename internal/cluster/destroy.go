@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"net/netip"
 
 	"kubestead/api"
 	"kubestead/internal/engine"
@@ -12,7 +13,7 @@ import (
 	"kubestead/internal/openstack"
 )
 
-// Destroy removes all that the cluster owns, and nothing else, and resets its hosts. It logs in to no server.
+// Destroy removes all that the cluster owns, and nothing else, and resets its hosts. It needs no server to answer.
 func (c *Cluster) Destroy(ctx context.Context, opts openstack.TeardownOptions, consent Consent) (*Result, error) {
 	var unreached error
 	result, err := c.change(ctx, "destroy", consent, func(ctx context.Context, _ *Plan) (_ *Plan, err error) {
@@ -27,6 +28,9 @@ func (c *Cluster) Destroy(ctx context.Context, opts openstack.TeardownOptions, c
 			if err != nil {
 				return nil, err
 			}
+			if inventory.HasServiceAddresses() {
+				opts.KeepAddresses = c.askWhatToKeep(ctx)
+			}
 			result.Kept, plan.lock = c.cloud.PlanTeardown(plan.graph, inventory, opts), c.cloud.Lock(c.Name())
 		}
 		for _, kept := range result.Kept {
@@ -39,6 +43,22 @@ func (c *Cluster) Destroy(ctx context.Context, opts openstack.TeardownOptions, c
 		return nil, fmt.Errorf("all else is gone, but these hosts were not reset:\n%w", unreached)
 	}
 	return result, err
+}
+
+// askWhatToKeep does without an answer, since a dead cluster must go too. The plan names each address either way.
+func (c *Cluster) askWhatToKeep(ctx context.Context) []netip.Addr {
+	s, err := c.surveyFinished(ctx)
+	if err != nil {
+		return nil
+	}
+	return s.addressesToKeep(ctx)
+}
+
+func (s *survey) addressesToKeep(ctx context.Context) (addresses []netip.Addr) {
+	if s.client != nil {
+		addresses, _ = kube.AddressesToKeep(ctx, s.client)
+	}
+	return addresses
 }
 
 // planHostsTeardown stops every host before it removes what their controllers
@@ -84,6 +104,7 @@ func (c *Cluster) planHostsTeardown(ctx context.Context, plan *Plan, opts openst
 		if err := c.connect(ctx); err != nil {
 			return nil, nil, err
 		}
+		opts.KeepAddresses = s.addressesToKeep(ctx)
 		if kept, err = c.cloud.PlanRelease(ctx, g, c.Name(), s.record, opts, released); err != nil {
 			return nil, nil, err
 		}

@@ -19,6 +19,12 @@ type TeardownOptions struct {
 	KeepAddresses []netip.Addr
 }
 
+// HasServiceAddresses reports whether a teardown would delete floating IPs that were made for Services.
+func (i *Inventory) HasServiceAddresses() bool {
+	record, exists := i.Record()
+	return exists && len(i.project.leftoversOf(record.UniqueName(i.Name), TeardownOptions{}).floatingIPs) > 0
+}
+
 // PlanTeardown adds the steps that delete all that a cluster owns, and all that its controllers made. It returns what
 // stays. The record goes last, so that a destroy that was cut short leaves a cluster that is still known.
 func (c *Cloud) PlanTeardown(g *engine.Graph, inv *Inventory, opts TeardownOptions) []Kept {
