@@ -21,7 +21,7 @@ import (
 func newApplyCommand(a *app) *cobra.Command {
 	var scope cluster.Scope
 	var consent consentFlags
-	var kubeconfig string
+	var kubeconfig, trace string
 	command := &cobra.Command{
 		Use:   "apply",
 		Short: "Make the cluster, or bring it to what the file says",
@@ -56,6 +56,8 @@ resumes. It succeeds once every node is Ready and a pod has reached a Service by
 			return a.result(result, func(w io.Writer) { a.showResult(w, result, consent.elapsed(), kubeconfig) })
 		})),
 	}
+	command.RunE = a.traced(&trace, command.RunE)
+	command.Flags().StringVar(&trace, "trace", "", "write the steps' times to this `FILE`, for ui.perfetto.dev")
 	addScopeFlags(command, &scope)
 	consent.add(command)
 	consent.addAllowDelete(command)

@@ -17,7 +17,7 @@ import (
 type runFunc = func(*cobra.Command, []string) error
 
 // managedFlags are those that mean something for the managed kinds.
-var managedFlags = []string{"file", "patch", "cluster", "output", "check", "yes", "allow-delete", "kubeconfig", "merge"}
+var managedFlags = []string{"file", "patch", "cluster", "output", "check", "yes", "allow-delete", "kubeconfig", "merge", "trace"}
 
 // orManaged is the body of a command that takes a file of the managed kinds as well as one with a Cluster.
 func (a *app) orManaged(onManaged func(context.Context, *managed.Set) error, onCluster runFunc) runFunc {

@@ -14,6 +14,7 @@ import (
 
 	"kubestead/internal/cluster"
 	"kubestead/internal/formats"
+	"kubestead/internal/trace"
 	"kubestead/internal/ui"
 )
 
@@ -33,6 +34,8 @@ type app struct {
 	document *formats.Document
 	// log is the file that has the events of a run, if one has begun.
 	log string
+	// recorder has that run's times.
+	recorder *trace.Recorder
 	// started says that the command line was accepted.
 	started bool
 }

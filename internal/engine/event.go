@@ -1,8 +1,10 @@
 package engine
 
 import (
+	"cmp"
 	"context"
 	"fmt"
+	"sync"
 	"time"
 )
 
@@ -17,6 +19,10 @@ type Event struct {
 	Message string `json:"message,omitempty"`
 	// Elapsed is the time since the step started.
 	Elapsed time.Duration `json:"elapsed,omitempty"`
+	// Waited is the part of that which was spent in Await.
+	Waited time.Duration `json:"waited,omitempty"`
+	// After is the ID of the need that was done last, in a Started event.
+	After int `json:"after,omitempty"`
 	// Steps is the size of the graph, in a Began event.
 	Steps int `json:"steps,omitempty"`
 }
@@ -49,6 +55,35 @@ type reporter struct {
 	id      int
 	step    string
 	started time.Time
+	waits   *stopwatch
+}
+
+// stopwatch runs while any of a step's waits does.
+type stopwatch struct {
+	mu      sync.Mutex
+	running int
+	since   time.Time
+	total   time.Duration
+}
+
+// waiting counts the time until its result is called as the current step's waiting.
+func waiting(ctx context.Context) (stop func()) {
+	r, _ := ctx.Value(reporterKey{}).(reporter)
+	w := cmp.Or(r.waits, new(stopwatch))
+	w.count(1)
+	return func() { w.count(-1) }
+}
+
+// count changes the number of waits, and returns the total so far.
+func (w *stopwatch) count(by int) time.Duration {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	now := time.Now()
+	if w.running > 0 {
+		w.total += now.Sub(w.since)
+	}
+	w.running, w.since = w.running+by, now
+	return w.total
 }
 
 // WithListener sends the events of all work under ctx to listen.
@@ -58,7 +93,7 @@ func WithListener(ctx context.Context, listen Listener) context.Context {
 
 func inStep(ctx context.Context, id int, name string) context.Context {
 	r, _ := ctx.Value(reporterKey{}).(reporter)
-	r.id, r.step, r.started = id, name, time.Now()
+	r.id, r.step, r.started, r.waits = id, name, time.Now(), new(stopwatch)
 	return context.WithValue(ctx, reporterKey{}, r)
 }
 
@@ -69,7 +104,7 @@ func emit(ctx context.Context, e Event) {
 	}
 	e.Time, e.ID, e.Step = time.Now(), r.id, r.step
 	if r.id != 0 {
-		e.Elapsed = e.Time.Sub(r.started)
+		e.Elapsed, e.Waited = e.Time.Sub(r.started), r.waits.count(0)
 	}
 	r.listen(e)
 }

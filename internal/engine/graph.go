@@ -8,6 +8,7 @@ package engine
 import (
 	"context"
 	"slices"
+	"time"
 )
 
 // Step describes one piece of work.
@@ -34,13 +35,15 @@ type task struct {
 	needs []*task
 	run   func(context.Context) error
 	done  chan struct{} // closed on success
+	id    int
+	ended time.Time
 }
 
 // Add plans a step that yields a value. The runner calls run again after a
 // Passing error, so it must be safe to repeat.
 func Add[T any](g *Graph, s Step, run func(context.Context) (T, error)) *Value[T] {
 	var result T
-	t := &task{Step: s, needs: tasksOf(s.Needs), done: make(chan struct{})}
+	t := &task{Step: s, needs: tasksOf(s.Needs), done: make(chan struct{}), id: len(g.tasks) + 1}
 	t.run = func(ctx context.Context) (err error) {
 		result, err = run(ctx)
 		return err

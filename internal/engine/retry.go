@@ -57,6 +57,7 @@ const (
 // Await polls check while it gives Passing errors. The latest is shown as the
 // step's progress, and is the cause that is named when time runs out.
 func Await(ctx context.Context, timeout time.Duration, check func(context.Context) error) error {
+	defer waiting(ctx)()
 	started := time.Now()
 	bounded, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()

@@ -4,7 +4,9 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"sync"
+	"time"
 )
 
 // Run starts each step when its needs are done, at most limit at a time. The
@@ -28,7 +30,7 @@ func (g *Graph) Run(ctx context.Context, limit int) error {
 				slots <- struct{}{}
 				defer func() { <-slots }()
 			}
-			if failures[i] = t.execute(running, i+1); failures[i] != nil {
+			if failures[i] = t.execute(running); failures[i] != nil {
 				stop()
 			}
 		})
@@ -49,18 +51,23 @@ func (t *task) awaitNeeds(ctx context.Context) bool {
 }
 
 // execute returns nil for a step that was merely cancelled.
-func (t *task) execute(ctx context.Context, id int) error {
+func (t *task) execute(ctx context.Context) error {
 	select {
 	case <-ctx.Done():
 		return nil
 	default:
 	}
-	ctx = inStep(ctx, id, t.Name)
-	emit(ctx, Event{Type: Started})
+	ctx = inStep(ctx, t.id, t.Name)
+	started := Event{Type: Started}
+	if len(t.needs) > 0 {
+		started.After = slices.MaxFunc(t.needs, func(a, b *task) int { return a.ended.Compare(b.ended) }).id
+	}
+	emit(ctx, started)
 	err := Retry(ctx, t.run)
 	switch {
 	case err == nil:
 		emit(ctx, Event{Type: Finished})
+		t.ended = time.Now()
 		close(t.done)
 		return nil
 	case ctx.Err() != nil && (errors.Is(err, context.Canceled) || errors.Is(err, context.Cause(ctx))):
