@@ -63,7 +63,7 @@ func (p *planner) imagesPart(name string, n *Node, images []artifacts.Image, aft
 				continue
 			}
 			group.Go(func() error {
-				if err := engine.Retry(ctx, func(ctx context.Context) error { return p.bring(ctx, l, image) }); err != nil {
+				if err := engine.Retry(ctx, func(ctx context.Context) error { return p.bring(ctx, n, image) }); err != nil {
 					return fmt.Errorf("%s: %w", image.Ref, err)
 				}
 				return nil
@@ -73,8 +73,8 @@ func (p *planner) imagesPart(name string, n *Node, images []artifacts.Image, aft
 	}}
 }
 
-func (p *planner) bring(ctx context.Context, l *Link, image artifacts.Image) error {
-	s := new(host.Script).Set("image", image.Ref)
+func (p *planner) bring(ctx context.Context, n *Node, image artifacts.Image) error {
+	l, s := n.Link.Get(), new(host.Script).Set("image", image.Ref)
 	if p.Bundle == nil {
 		// ctr takes a password only as an argument, where all could see it. The kubelet pulls instead.
 		if slices.ContainsFunc(p.spec.Registries, hasLogin) {
@@ -87,7 +87,6 @@ func (p *planner) bring(ctx context.Context, l *Link, image artifacts.Image) err
 }`))
 		return err
 	}
-	engine.Report(ctx, "sending %s", image.Name)
 	member, err := p.Bundle.Image(image.Name, l.State.System.Arch)
 	if err != nil {
 		return err
@@ -96,7 +95,7 @@ func (p *planner) bring(ctx context.Context, l *Link, image artifacts.Image) err
 	s.Set("bundled", artifacts.ImageNamed(p.components, "", image.Name).Ref).Shell(`ctr -n k8s.io images import - >/dev/null
 [ "$bundled" = "$image" ] || ctr -n k8s.io images tag --force "$bundled" "$image" >/dev/null
 ctr -n k8s.io images label "$image" io.cri-containerd.pinned=pinned >/dev/null`)
-	return l.Host.Feed(ctx, s, member)
+	return p.relay.deliver(ctx, n, image.Name, member, s)
 }
 
 // withImage is shell code that defines `with_image IMAGE COMMAND...`, which runs a command in a directory that has the

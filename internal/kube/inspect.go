@@ -37,6 +37,8 @@ type NodeState struct {
 	// seen is when, by this computer's clock.
 	seen     time.Time
 	etcdData bool
+	// relaying says that it still has members of a bundle.
+	relaying bool
 	// applied has the digest of the settings that each part was last made from.
 	applied map[string]string
 	active  map[string]bool
@@ -56,6 +58,7 @@ func Inspect(ctx context.Context, machine facts.Machine, h *host.Host) (*Link, e
 	questions := host.SystemQuestions()
 	questions["applied"] = `(cd ` + stampDir + ` && grep -H . *)`
 	questions["etcd data"] = `ls ` + etcdDir + `/*/snap/db`
+	questions["relaying"] = `ls -d ` + relayDir
 	questions["active"] = `systemctl is-active ` + host.Quote(watchedUnits...)
 	questions["commands"] = `for c in ` + host.Quote(systemCommands...) + `; do command -v "$c" >/dev/null && echo "$c"; done`
 	questions["authorized keys"] = `grep '^[^#]' "` + authorizedKeysPath + `"`
@@ -73,7 +76,7 @@ func Inspect(ctx context.Context, machine facts.Machine, h *host.Host) (*Link, e
 func parseNodeState(answers map[string]string, now time.Time) (NodeState, error) {
 	system, err := host.ParseSystem(answers, now)
 	s := NodeState{
-		System: system, seen: now, etcdData: answers["etcd data"] != "", Certificates: map[string]time.Time{},
+		System: system, seen: now, etcdData: answers["etcd data"] != "", relaying: answers["relaying"] != "", Certificates: map[string]time.Time{},
 		applied: map[string]string{}, active: map[string]bool{}, commands: map[string]bool{},
 	}
 	for line := range strings.FieldsSeq(answers["applied"]) {

@@ -105,8 +105,9 @@ type planner struct {
 	leader    *Node
 	authority *engine.Value[*Authority]
 
-	// stocked is done when a node has the images that were planned so far.
+	// stocked is done when a node has the programs and images that were planned so far.
 	stocked map[*Node]engine.Need
+	relay   *relay
 
 	runtimes rollout
 }
@@ -169,7 +170,7 @@ func (p *planner) registers(n *Node, controlPlane engine.Need) engine.Need {
 }
 
 func newPlanner(g *engine.Graph, in Inputs) *planner {
-	p := &planner{Inputs: in, g: g, spec: &in.Cluster.Spec, components: in.Record.Components, stocked: map[*Node]engine.Need{}}
+	p := &planner{Inputs: in, g: g, spec: &in.Cluster.Spec, components: in.Record.Components, stocked: map[*Node]engine.Need{}, relay: newRelay()}
 	for _, n := range in.Nodes {
 		if !n.controlPlane() {
 			p.workers = append(p.workers, n)
@@ -204,7 +205,7 @@ func (p *planner) planPreparation(n *Node, after engine.Need) (packaged, prepare
 	programs := p.converge(n, p.programsPart(n, tools, after, p.Reachable))
 	containerd := p.runtimes.converge(p, n, p.containerdPart(programs, system, site, after))
 	images := p.converge(n, p.coreImagesPart(n, containerd, after, p.Reachable))
-	p.stocked[n] = engine.All(containerd, images)
+	p.stocked[n] = engine.All(programs, containerd, images)
 	preflight := p.converge(n, p.preflightPart(n, system, packages, programs, containerd))
 	return packages, engine.All(after, system, tools, packages, programs, containerd, images, preflight)
 }

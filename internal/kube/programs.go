@@ -72,7 +72,7 @@ func (p *planner) programsPart(n *Node, after ...engine.Need) part {
 			}
 			// Each retries alone, so that one failure does not repeat the others' downloads.
 			group.Go(func() error {
-				return engine.Retry(ctx, func(ctx context.Context) error { return p.install(ctx, l, f) })
+				return engine.Retry(ctx, func(ctx context.Context) error { return p.install(ctx, n, f) })
 			})
 		}
 		return new(host.Script), group.Wait()
@@ -101,7 +101,8 @@ func parseContainerdVersion(says string) (major, minor int) {
 	return major, minor
 }
 
-func (p *planner) install(ctx context.Context, l *Link, f artifacts.File) error {
+func (p *planner) install(ctx context.Context, n *Node, f artifacts.File) error {
+	l := n.Link.Get()
 	if p.Bundle == nil {
 		engine.Report(ctx, "downloading %s", f.Name)
 		if err := download(ctx, l.Host, f); err != nil {
@@ -109,16 +110,12 @@ func (p *planner) install(ctx context.Context, l *Link, f artifacts.File) error 
 		}
 		return nil
 	}
-	engine.Report(ctx, "sending %s", f.Name)
 	member, err := p.Bundle.File(f.Name, l.State.System.Arch)
 	if err != nil {
 		return err
 	}
-	// A member that fails its checksum ends early, so the size stands for the sum.
-	s := new(host.Script).Set("name", f.Name).Set("size", strconv.FormatInt(member.Size, 10)).Shell(workspace)
-	s.Shell(`cat >"$file"
-[ "$(wc -c <"$file")" = "$size" ] || { echo "the upload was cut short" >&2; exit 75; }`)
-	if err := l.Host.Feed(ctx, s.Shell(installers[f.Name]), member); err != nil {
+	s := new(host.Script).Set("name", f.Name).Shell(workspace).Shell(`cat >"$file"`).Shell(installers[f.Name])
+	if err := p.relay.deliver(ctx, n, f.Name, member, s); err != nil {
 		return fmt.Errorf("sending %s: %w", f.Name, err)
 	}
 	return nil

@@ -30,7 +30,7 @@ func ownDirs() []string {
 // Stop is a script that ends a node's kubelet and all its pods. Other containers go on.
 // kubeadm removes the pods in good order. The directories that it would also delete are hidden from it.
 func Stop() *host.Script {
-	return new(host.Script).Shell(stopVIPs).Shell(stopKubelet).Shell(`if [ -e ` + stampDir + `/` + partContainerd + ` ] && command -v kubeadm >/dev/null && systemctl start containerd.service; then
+	return new(host.Script).Shell(stopVIPs).Shell(stopKubelet).Shell(stopRelay).Shell(`if [ -e ` + stampDir + `/` + partContainerd + ` ] && command -v kubeadm >/dev/null && systemctl start containerd.service; then
 	mkdir -p /etc/kubernetes
 	unshare --mount sh -ec 'mount -t tmpfs none /var/lib; mount -t tmpfs none /etc/kubernetes; kubeadm reset phase cleanup-node --cri-socket ` + criSocket + `' >/dev/null
 	[ -z "$(ctr -n k8s.io tasks ls -q 2>/dev/null)" ] || { echo "some pods would not stop" >&2; exit 75; }

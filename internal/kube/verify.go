@@ -32,6 +32,7 @@ const probeScript = `until timeout 1 wget -q -O /dev/null http://kube-dns.kube-s
 // complete says that pods can run, and only then the eviction of nodes that still serve. userDial is how
 // the user reaches the endpoint; nil is directly.
 func (p *Planned) Finish(addons engine.Need, complete *engine.Value[bool], userDial kubeclient.Dialer) {
+	p.planRelayEnd()
 	nodesReady := p.g.Do(engine.Step{Name: "wait for the nodes", Needs: []engine.Need{p.Client, p.Joined}, Waits: true}, func(ctx context.Context) error {
 		return p.awaitNodes(ctx, p.Client.Get())
 	})
