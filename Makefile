@@ -16,7 +16,7 @@ DEMO := $(SUDO) bin/kubestead-sandbox exec --name demo --
 KUBERNETES ?=
 E2E := $(SUDO) env KUBESTEAD_E2E_KUBERNETES=$(KUBERNETES) go test -tags e2e -count 1 -p 1 -v
 
-.PHONY: build test lint collection contract sandbox e2e e2e-full demo demo-down
+.PHONY: build test lint bench collection contract sandbox e2e e2e-full demo demo-down
 
 build:
 	go build -o bin/ ./cmd/...
@@ -61,6 +61,16 @@ e2e: sandbox
 
 e2e-full: sandbox
 	KUBESTEAD_E2E_FULL=1 $(E2E) -timeout 3h ./sandbox/e2e ./e2e
+
+# docs/performance.md describes the cases. CASE picks one, and ROUNDS says how often each side runs.
+ROUNDS ?= 3
+RIVALS := $(CACHE)/rivals-1
+bench: sandbox | $(PEERS) $(RIVALS)
+	go build -o bin/bench/ ./bench ./bench/templates
+	$(SUDO) env BENCH_RIVALS=$(RIVALS) bin/bench/bench -rounds $(ROUNDS) $(CASE)
+
+$(RIVALS):
+	micromamba create -q -y -p $@ -c conda-forge --override-channels opentofu terraform-provider-openstack=1.31.0 ansible openstacksdk
 
 demo: sandbox demo-down
 	$(SUDO) bin/kubestead-sandbox up --name demo --source $(SOURCE)

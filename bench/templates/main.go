@@ -1,5 +1,5 @@
 // Templates compares kubestead with openstack.cloud.coe_cluster_template on a real Magnum: first what the two
-// modules return, then how long 20 templates take. docs/ansible.md says how to run it.
+// modules return, then how long 20 templates take. It is the case `templates` of `make bench`.
 //
 // It makes and deletes templates named bench-*, and nothing else.
 package main
@@ -32,13 +32,12 @@ var (
 	network = flag.String("network", "public", "an external network")
 	flavor  = flag.String("flavor", "m1.small", "a flavor")
 	binary  = flag.String("kubestead", "bin/kubestead", "the program")
-	rounds  = flag.Int("rounds", 3, "how often each tool is timed")
 )
 
 func main() {
 	log.SetFlags(0)
-	if flag.Parse(); *cloud == "" || *rounds < 1 {
-		log.Fatal("name a cloud with -cloud, and ask for at least one round")
+	if flag.Parse(); *cloud == "" {
+		log.Fatal("name a cloud with -cloud")
 	}
 	if err := run(); err != nil {
 		log.Fatal(err)
@@ -147,7 +146,7 @@ func (b *bench) compareResults() error {
 	if err := errors.Join(lacksUnchanged, lacksCreated); err != nil {
 		return err
 	}
-	fmt.Printf("Our result has all of upstream's: %d values for two unchanged templates, and %d for two new ones (but for their IDs and times).\n\n", unchanged, created)
+	log.Printf("Our result has all of upstream's: %d values for two unchanged templates, and %d for two new ones (but for their IDs and times).", unchanged, created)
 	return nil
 }
 
@@ -166,48 +165,31 @@ func contains(path string, ours, theirs map[string]any, unique ...string) (count
 	return count, err
 }
 
-type tool struct {
-	name    string
-	command []string
-	// expected and times are for the run that creates, and for the one that finds no change.
-	expected [2]string
-	times    [2][]time.Duration
-}
-
-// compareTimes takes the tools in turn, so that a change of load falls on all.
+// compareTimes prints a sample for each tool creating the templates, and for it finding them unchanged.
 func (b *bench) compareTimes() error {
 	byPlay := [2]string{fmt.Sprintf("changed=%d ", templates), "changed=0 "}
-	tools := []*tool{
-		{name: "play with " + upstream, command: []string{"ansible-playbook", upstream + ".yml"}, expected: byPlay},
-		{name: "play with " + ours, command: []string{"ansible-playbook", ours + ".yml"}, expected: byPlay},
-		{name: "kubestead apply", command: []string{b.binary, "apply", "--yes", "-f", "templates.yaml"}, expected: [2]string{fmt.Sprint(templates, " to create"), "No changes."}},
-	}
-	for range *rounds {
-		for _, t := range tools {
-			if err := b.clear(); err != nil {
+	for _, tool := range []struct {
+		side     string
+		cases    []string
+		command  []string
+		expected [2]string
+	}{
+		{"peer", []string{"templates", "templates-play"}, []string{"ansible-playbook", upstream + ".yml"}, byPlay},
+		{"ours", []string{"templates-play"}, []string{"ansible-playbook", ours + ".yml"}, byPlay},
+		{"ours", []string{"templates"}, []string{b.binary, "apply", "--yes", "-f", "templates.yaml"}, [2]string{fmt.Sprint(templates, " to create"), "No changes."}},
+	} {
+		if err := b.clear(); err != nil {
+			return err
+		}
+		for i, suffix := range []string{"", "-unchanged"} {
+			took, err := b.timed(tool.expected[i], tool.command...)
+			if err != nil {
 				return err
 			}
-			for i, expected := range t.expected {
-				took, err := b.timed(expected, t.command...)
-				if err != nil {
-					return err
-				}
-				t.times[i] = append(t.times[i], took)
+			for _, name := range tool.cases {
+				fmt.Println(name+suffix, tool.side, took.Seconds())
 			}
-			load, _ := os.ReadFile("/proc/loadavg") // Only Linux has it.
-			log.Printf("%-26s %6.2f s %6.2f s, load %.5s", t.name, t.times[0][len(t.times[0])-1].Seconds(), t.times[1][len(t.times[1])-1].Seconds(), load)
 		}
-	}
-	median := func(times []time.Duration) float64 {
-		return slices.Sorted(slices.Values(times))[len(times)/2].Seconds()
-	}
-	fmt.Printf("| Median of %d | Create %d | Find them unchanged |\n|---|---|---|\n", *rounds, templates)
-	for _, t := range tools {
-		fmt.Printf("| %s |", t.name)
-		for i, times := range t.times {
-			fmt.Printf(" %.2f s (%.1f×) |", median(times), median(tools[0].times[i])/median(times))
-		}
-		fmt.Println()
 	}
 	return nil
 }
