@@ -11,6 +11,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"kubestead/internal/cluster"
+	"kubestead/internal/drawing"
 	"kubestead/internal/managed"
 	"kubestead/internal/openstack"
 	"kubestead/internal/ui"
@@ -22,19 +23,29 @@ func newPlanCommand(a *app) *cobra.Command {
 	command := &cobra.Command{
 		Use:     "plan",
 		Short:   "Check the cloud and show what apply would change",
-		Example: "  kubestead plan\n  kubestead plan --check -o json   # exits 4 if anything would change",
+		Example: `  kubestead plan
+  kubestead plan --check -o json    # exits 4 if anything would change
+  kubestead plan -o svg > plan.svg  # a picture, with the changes marked`,
 		Args:    cobra.NoArgs,
 		RunE: a.orManaged(func(ctx context.Context, set *managed.Set) error {
+			if a.output == "svg" {
+				return usagef("-o svg draws a Cluster, and the file has none")
+			}
 			return a.planManaged(ctx, set, check)
 		}, a.onCluster(func(ctx context.Context, c *cluster.Cluster) error {
 			plan, err := c.Plan(ctx, scope)
 			if err != nil {
 				return err
 			}
-			return a.planResult(plan, func(w io.Writer) { a.showPlan(w, plan) }, check && len(plan.Changes) > 0)
+			show := a.showPlan
+			if a.output == "svg" {
+				show = a.drawPlan
+			}
+			return a.planResult(plan, func(w io.Writer) { show(w, plan) }, check && len(plan.Changes) > 0)
 		})),
 	}
 	addScopeFlags(command, &scope)
+	a.addOutputFlag(command.Flags(), "text", "json", "svg")
 	command.Flags().BoolVar(&check, "check", false, "exit 4 if there are changes")
 	return a.withFile(command)
 }
@@ -57,8 +68,12 @@ func addScopeFlags(command *cobra.Command, scope *cluster.Scope) {
 	})
 }
 
-// showPlan writes the plan to w, and its notes to standard error.
-func (a *app) showPlan(w io.Writer, plan *cluster.Plan) {
+func (a *app) drawPlan(w io.Writer, plan *cluster.Plan) {
+	a.showPlanNotes(plan)
+	fmt.Fprint(w, drawing.SVG(plan.Layout(), plan.Changes))
+}
+
+func (a *app) showPlanNotes(plan *cluster.Plan) {
 	a.warn(plan.Warnings)
 	for _, node := range slices.Sorted(maps.Keys(plan.Unknown)) {
 		a.note("%s is unknown, so apply will look again: %s", node, ui.OneLine(plan.Unknown[node]))
@@ -66,6 +81,11 @@ func (a *app) showPlan(w io.Writer, plan *cluster.Plan) {
 	if len(plan.Changes) == 0 {
 		list(a.stderr, "The cluster is not healthy, and apply will wait for it:", plan.Unhealthy)
 	}
+}
+
+// showPlan writes the plan to w, and its notes to standard error.
+func (a *app) showPlan(w io.Writer, plan *cluster.Plan) {
+	a.showPlanNotes(plan)
 	if len(plan.Quota) > 0 {
 		fmt.Fprintf(w, "Quota:\n%s\n", openstack.QuotaTable(plan.Quota))
 	}

@@ -7,9 +7,12 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
+	"strings"
 
 	"github.com/go-logr/logr"
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 	"k8s.io/klog/v2"
 
 	"kubestead/internal/cluster"
@@ -26,7 +29,7 @@ type app struct {
 	stdout, stderr io.Writer
 
 	source            formats.Source
-	output            outputFormat
+	output            string
 	acceptNewHostKeys bool
 	// file is the source once it has been parsed. A pipe can be read only once.
 	file *formats.File
@@ -70,7 +73,7 @@ func newRootCommand(a *app) *cobra.Command {
 			return err
 		},
 	}
-	root.PersistentFlags().VarP(&a.output, "output", "o", "format of the result: text or json")
+	a.addOutputFlag(root.PersistentFlags(), "text", "json")
 	root.PersistentFlags().BoolVar(&a.acceptNewHostKeys, "accept-new-host-keys", false, "add hosts that are not in known_hosts to it, without asking")
 	root.AddCommand(
 		newInitCommand(a), newValidateCommand(a), newPlanCommand(a), newApplyCommand(a), newStatusCommand(a),
@@ -150,15 +153,13 @@ func (a *app) result(value any, text func(io.Writer)) error {
 
 func (a *app) note(format string, args ...any) { fmt.Fprintf(a.stderr, format+"\n", args...) }
 
-type outputFormat string
-
-func (f *outputFormat) String() string { return string(*f) }
-func (f *outputFormat) Type() string   { return "FORMAT" }
-
-func (f *outputFormat) Set(value string) error {
-	if value != "text" && value != "json" {
-		return errors.New("it must be text or json")
-	}
-	*f = outputFormat(value)
-	return nil
+// addOutputFlag lets -o choose among formats.
+func (a *app) addOutputFlag(flags *pflag.FlagSet, formats ...string) {
+	choices := strings.Join(formats[:len(formats)-1], ", ") + " or " + formats[len(formats)-1]
+	flags.FuncP("output", "o", "the result's `FORMAT`: "+choices, func(format string) error {
+		if a.output = format; !slices.Contains(formats, format) {
+			return errors.New("it must be " + choices)
+		}
+		return nil
+	})
 }

@@ -52,6 +52,10 @@ type Plan struct {
 	lock    engine.Lock
 	// result may be called once the graph has run, or if there is no need for that.
 	result func() *Result
+
+	// These are what Layout reads. infra is nil on hosts.
+	survey *survey
+	infra  *openstack.Infrastructure
 }
 
 // ground is what Kubernetes stands on, be that servers, hosts or both.
@@ -98,7 +102,7 @@ func (c *Cluster) Plan(ctx context.Context, scope Scope) (*Plan, error) {
 func (c *Cluster) plan(s *survey, scope Scope) (_ *Plan, err error) {
 	defer func() { err = engine.Refuse(err) }()
 	g := new(engine.Graph)
-	plan := &Plan{graph: g, lock: c.lock(s)}
+	plan := &Plan{graph: g, lock: c.lock(s), survey: s}
 	var gr *ground
 	if s.cluster.Spec.OnHosts() {
 		if gr, err = c.groundOfHosts(s); err != nil {
@@ -109,6 +113,7 @@ func (c *Cluster) plan(s *survey, scope Scope) (_ *Plan, err error) {
 		if err != nil {
 			return nil, err
 		}
+		plan.infra = infra
 		plan.Warnings, plan.Open, plan.Quota, plan.Forward = infra.Warnings, infra.Open, infra.Quota, infra.Forward
 		// Every connection breaks when the SSH address moves, so the nodes are looked at afresh after that.
 		if s.record.Served && !scope.InfrastructureOnly && s.contacted() && engine.Pending(infra.Entrance) {

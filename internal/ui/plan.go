@@ -8,26 +8,35 @@ import (
 	"kubestead/internal/engine"
 )
 
-// Plan writes a line for each change, in their order, and then counts them. Without any it says "No changes."
+// Plan writes a line for each change, in their order, and then their Totals.
 func Plan(w io.Writer, changes []engine.Change) {
 	if len(changes) == 0 {
-		write(w, "No changes.\n")
+		write(w, Totals(changes)+"\n")
 		return
 	}
 	colours := paletteFor(w)
-	counts, disruptive := map[engine.Action]int{}, 0
 	rows := make([][]string, len(changes))
 	for i, c := range changes {
-		counts[c.Action]++
-		sign, tint := markOf(c.Action)
 		detail := colours.paint(faint, OneLine(c.Detail))
-		if cost := costOf(c.Disruption); cost != "" {
-			disruptive++
+		if cost := Cost(c.Disruption); cost != "" {
 			detail = colours.paint(red, "["+cost+"]") + " " + detail
 		}
-		rows[i] = []string{colours.paint(tint, sign+" "+string(c.Action)), OneLine(c.Kind), OneLine(c.Name), detail}
+		rows[i] = []string{colours.paint(tintOf(c.Action), Sign(c.Action)+" "+string(c.Action)), OneLine(c.Kind), OneLine(c.Name), detail}
 	}
+	write(w, align(rows)+"\n"+colours.paint(bold, Totals(changes))+"\n")
+}
 
+// Totals counts changes, in a sentence.
+func Totals(changes []engine.Change) string {
+	if len(changes) == 0 {
+		return "No changes."
+	}
+	counts, disruptive := map[engine.Action]int{}, 0
+	for _, c := range changes {
+		if counts[c.Action]++; Cost(c.Disruption) != "" {
+			disruptive++
+		}
+	}
 	var totals []string
 	for _, action := range []engine.Action{engine.Create, engine.Update, engine.Replace, engine.Delete} {
 		if counts[action] > 0 {
@@ -38,22 +47,34 @@ func Plan(w io.Writer, changes []engine.Change) {
 	if disruptive > 0 {
 		summary += fmt.Sprintf("; %d disruptive", disruptive)
 	}
-	write(w, align(rows)+"\n"+colours.paint(bold, "Plan: "+summary+".")+"\n")
+	return "Plan: " + summary + "."
 }
 
-func markOf(action engine.Action) (string, colour) {
+// Sign tells actions apart where there is no colour.
+func Sign(action engine.Action) string {
 	switch action {
 	case engine.Create:
-		return "+", green
+		return "+"
 	case engine.Update:
-		return "~", yellow
+		return "~"
 	case engine.Replace:
-		return "!", red
+		return "!"
 	}
-	return "-", red
+	return "-"
 }
 
-func costOf(d engine.Disruption) string {
+func tintOf(action engine.Action) colour {
+	switch action {
+	case engine.Create:
+		return green
+	case engine.Update:
+		return yellow
+	}
+	return red
+}
+
+// Cost words a disruption. It is empty for a harmless change.
+func Cost(d engine.Disruption) string {
 	switch d {
 	case engine.Restarts:
 		return "restarts"
