@@ -65,7 +65,7 @@ func (c *Cluster) planConnection(g *engine.Graph, n openstack.Node, gateway *eng
 			return nil, err
 		}
 		if err := awaitLogin(ctx, h, machine); err != nil {
-			return nil, err
+			return nil, c.withConsole(ctx, machine, err)
 		}
 		if machine.HostKeys.OneTime != "" {
 			defer h.Close()

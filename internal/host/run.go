@@ -11,6 +11,7 @@ import (
 	"golang.org/x/crypto/ssh"
 
 	"kubestead/internal/engine"
+	"kubestead/internal/redact"
 )
 
 // ExitTemporary is the status by which a script asks to be run again (EX_TEMPFAIL).
@@ -26,7 +27,7 @@ type ExitError struct {
 }
 
 func (e *ExitError) Error() string {
-	lines := strings.Split(strings.TrimSpace(e.Stderr), "\n")
+	lines := strings.Split(strings.TrimSpace(redact.Text(e.Stderr)), "\n")
 	lines = lines[max(0, len(lines)-errorLines):]
 	return fmt.Sprintf("exit status %d:\n  %s", e.Status, strings.Join(lines, "\n  "))
 }

@@ -134,12 +134,12 @@ func (p *Planned) awaitServices(ctx context.Context) error {
 	group, ctx := errgroup.WithContext(ctx)
 	for _, n := range p.Nodes {
 		group.Go(func() error {
-			return engine.Await(ctx, proxyStartTime, func(ctx context.Context) error {
+			return n.explain(ctx, engine.Await(ctx, proxyStartTime, func(ctx context.Context) error {
 				if n.Link.Get().reaches(ctx, service) != nil {
 					return engine.NotYet("%s does not reach the API's Service", n.Name)
 				}
 				return nil
-			})
+			}), podLog("kube-proxy"))
 		})
 	}
 	return group.Wait()

@@ -27,7 +27,8 @@ func (p *planner) planEndpoint(served engine.Need) *engine.Value[*kubeclient.Cli
 			return nil, err
 		}
 		if err := engine.Await(ctx, endpointTime, client.Ready); err != nil {
-			return nil, fmt.Errorf("%s does not reach the API at %s: %w\n  %s", p.leader.Name, address, err, p.endpointRemedy())
+			err = fmt.Errorf("%s does not reach the API at %s: %w\n  %s", p.leader.Name, address, err, p.endpointRemedy())
+			return nil, p.leader.explain(ctx, err, unitLog("keepalived"))
 		}
 		return client, nil
 	})

@@ -11,6 +11,7 @@ import (
 	"kubestead/api"
 	"kubestead/internal/engine"
 	"kubestead/internal/host"
+	"kubestead/internal/redact"
 )
 
 const (
@@ -235,5 +236,5 @@ func (l *Link) explain(ctx context.Context, failure error, command string) error
 	if err != nil || said["log"] == "" {
 		return failure
 	}
-	return fmt.Errorf("%w\n  %s", failure, strings.ReplaceAll(said["log"], "\n", "\n  "))
+	return fmt.Errorf("%w\n  %s", failure, strings.ReplaceAll(redact.Text(said["log"]), "\n", "\n  "))
 }

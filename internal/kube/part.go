@@ -96,7 +96,7 @@ func (p *planner) converge(n *Node, pt part) engine.Need {
 	}
 	return p.g.Do(step, func(ctx context.Context) error {
 		if link := n.Link.Get(); pt.outdated(link) != "" {
-			return pt.apply(ctx, link)
+			return link.withJournal(ctx, pt.apply)
 		}
 		return nil
 	})

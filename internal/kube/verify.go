@@ -110,21 +110,25 @@ func Awaited(spec *api.Spec) string {
 
 // awaitNodes settles for registered nodes where the pod network is the user's to install.
 func (p *planner) awaitNodes(ctx context.Context, c *kubeclient.Client) error {
-	return engine.Await(ctx, nodeReadyTime, func(ctx context.Context) error {
+	var last *Node
+	err := engine.Await(ctx, nodeReadyTime, func(ctx context.Context) error {
 		nodes, err := listNodes(ctx, c)
 		if err != nil {
 			return err
 		}
 		for _, n := range p.Nodes {
 			if why := NotReady(nodes[n.Name]); why != "" && (nodes[n.Name] == nil || p.spec.Network.Plugin != api.PluginNone) {
+				last = n
 				return engine.NotYet("%s is not Ready: %s", n.Name, why)
 			}
 			if p.awaited() == "" && hasTaint(nodes[n.Name].Spec.Taints, corev1.Taint{Key: uninitializedTaint, Effect: corev1.TaintEffectNoSchedule}) {
+				last = nil
 				return engine.NotYet("%s waits for the cloud controller", n.Name)
 			}
 		}
 		return nil
 	})
+	return last.explain(ctx, err, kubeletLog)
 }
 
 // probe runs a pod to its end. One that fails is left for the user to look at.
