@@ -17,8 +17,13 @@ import (
 
 // newcomer is a user with a clouds.yaml and nothing else.
 func newcomer(t *testing.T) (cloud *cloudsim.Cloud, home string) {
+	return newcomerBehind(t, func(cloud http.Handler) http.Handler { return cloud })
+}
+
+// newcomerBehind lets a test stand between the program and the cloud.
+func newcomerBehind(t *testing.T, front func(http.Handler) http.Handler) (cloud *cloudsim.Cloud, home string) {
 	cloud, home = cloudsim.New(cloudsim.Options{}), t.TempDir()
-	server := httptest.NewServer(cloud)
+	server := httptest.NewServer(front(cloud))
 	t.Cleanup(server.Close)
 	for _, pair := range os.Environ() {
 		if name, _, _ := strings.Cut(pair, "="); strings.HasPrefix(name, "OS_") || strings.HasPrefix(name, "KUBESTEAD_") || name == "SSH_AUTH_SOCK" {
@@ -26,6 +31,7 @@ func newcomer(t *testing.T) (cloud *cloudsim.Cloud, home string) {
 		}
 	}
 	t.Setenv("HOME", home)
+	t.Setenv("XDG_CACHE_HOME", t.TempDir())
 	t.Chdir(home)
 	if err := os.WriteFile("clouds.yaml", cloud.CloudsYAML(server.URL), 0o600); err != nil {
 		t.Fatal(err)

@@ -21,12 +21,12 @@ func newPlanCommand(a *app) *cobra.Command {
 	var scope cluster.Scope
 	var check bool
 	command := &cobra.Command{
-		Use:     "plan",
-		Short:   "Check the cloud and show what apply would change",
+		Use:   "plan",
+		Short: "Check the cloud and show what apply would change",
 		Example: `  kubestead plan
   kubestead plan --check -o json    # exits 4 if anything would change
   kubestead plan -o svg > plan.svg  # a picture, with the changes marked`,
-		Args:    cobra.NoArgs,
+		Args: cobra.NoArgs,
 		RunE: a.orManaged(func(ctx context.Context, set *managed.Set) error {
 			if a.output == "svg" {
 				return usagef("-o svg draws a Cluster, and the file has none")

@@ -50,11 +50,10 @@ func (a *app) watch(ctx context.Context, name string) (_ context.Context, stop f
 
 // createLog returns nil where no log can be kept, which is no reason to stop a run.
 func (a *app) createLog(name string) io.WriteCloser {
-	cache, err := os.UserCacheDir()
+	path, err := logPath(name)
 	if err != nil {
 		return nil
 	}
-	path := filepath.Join(cache, "kubestead", name+".jsonl")
 	_ = os.MkdirAll(filepath.Dir(path), 0o700)
 	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o600)
 	if err != nil {

@@ -117,14 +117,19 @@ func (a *app) onCluster(run func(context.Context, *cluster.Cluster) error) func(
 		if err := a.load(); err != nil {
 			return err
 		}
-		c, err := cluster.Open(command.Context(), a.document.Cluster)
-		if err != nil {
-			return err
-		}
-		defer c.Close()
-		c.TrustNewHostKeys(a.trustHostKey)
-		return run(command.Context(), c)
+		return a.inCluster(command.Context(), run)
 	}
+}
+
+// inCluster opens the cluster of the file that has been loaded.
+func (a *app) inCluster(ctx context.Context, run func(context.Context, *cluster.Cluster) error) error {
+	c, err := cluster.Open(ctx, a.document.Cluster)
+	if err != nil {
+		return err
+	}
+	defer c.Close()
+	c.TrustNewHostKeys(a.trustHostKey)
+	return run(ctx, c)
 }
 
 // trustHostKey asks even under --yes, which is consent to a plan and not to a stranger.

@@ -17,22 +17,37 @@ import (
 )
 
 func newStatusCommand(a *app) *cobra.Command {
-	return a.withFile(&cobra.Command{
-		Use:     "status",
-		Short:   "Show nodes, etcd, certificates, add-ons and drift; exit 1 if unhealthy",
-		Example: "  kubestead status\n  kubestead status -o json",
-		Args:    cobra.NoArgs,
-		RunE: a.orManaged(a.statusOfManaged, a.onCluster(func(ctx context.Context, c *cluster.Cluster) error {
-			status, err := c.Status(ctx)
-			if err != nil {
-				return err
+	var report string
+	command := &cobra.Command{
+		Use:   "status",
+		Short: "Show nodes, etcd, certificates, add-ons and drift",
+		Long:  "Show nodes, etcd, certificates, add-ons and drift. It changes nothing, and exits 1 if the cluster is not healthy.",
+		Example: `  kubestead status
+  kubestead status -o json
+  kubestead status --report report.txt  # logs and facts for a bug report`,
+		Args: cobra.NoArgs,
+		RunE: a.orManaged(a.statusOfManaged, func(command *cobra.Command, args []string) error {
+			if report != "" {
+				return a.statusWithReport(command.Context(), report)
 			}
-			if err := a.result(status, func(w io.Writer) { showStatus(w, status) }); err != nil || status.Healthy {
-				return err
-			}
-			return exitCode(exitFailed)
-		})),
-	})
+			return a.onCluster(func(ctx context.Context, c *cluster.Cluster) error {
+				status, err := c.Status(ctx)
+				if err != nil {
+					return err
+				}
+				return a.statusResult(status)
+			})(command, args)
+		}),
+	}
+	command.Flags().StringVar(&report, "report", "", "also write logs and facts to this `FILE`, without secrets")
+	return a.withFile(command)
+}
+
+func (a *app) statusResult(status *cluster.Status) error {
+	if err := a.result(status, func(w io.Writer) { showStatus(w, status) }); err != nil || status.Healthy {
+		return err
+	}
+	return exitCode(exitFailed)
 }
 
 func showStatus(w io.Writer, s *cluster.Status) {

@@ -54,6 +54,10 @@ func (c *Cluster) Status(ctx context.Context) (*Status, error) {
 	if err != nil {
 		return nil, err
 	}
+	return c.statusOf(ctx, s)
+}
+
+func (c *Cluster) statusOf(ctx context.Context, s *survey) (_ *Status, err error) {
 	if err := c.surveyNodes(ctx, s); err != nil {
 		return nil, err
 	}

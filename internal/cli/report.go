@@ -1,0 +1,78 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"runtime"
+	"strings"
+	"time"
+
+	"kubestead/internal/cluster"
+)
+
+// mostLogLines of the last apply go into a report.
+const mostLogLines = 500
+
+// statusWithReport writes the report whatever fails, the login too: the failure is then what it tells of.
+func (a *app) statusWithReport(ctx context.Context, path string) error {
+	if err := a.load(); err != nil {
+		return err
+	}
+	if info, err := os.Lstat(path); path == "-" || err == nil && !info.Mode().IsRegular() {
+		return usagef("--report takes a regular file, and %s is not one", path)
+	}
+	// A draft is 0600 whatever was at the path, and finds a bad path before the slow part.
+	draft, err := os.CreateTemp(filepath.Dir(path), ".kubestead-report-*")
+	if err != nil {
+		return usagef("--report: cannot write in %s: %v", filepath.Dir(path), errors.Unwrap(err))
+	}
+	defer os.Remove(draft.Name())
+	defer draft.Close()
+
+	report := cluster.NewReport(a.document.Cluster)
+	report.Add("kubestead", fmt.Sprintf("%s on %s/%s, at %s", version(), runtime.GOOS, runtime.GOARCH, time.Now().UTC().Format(time.RFC3339)))
+	var status *cluster.Status
+	failure := a.inCluster(ctx, func(ctx context.Context, c *cluster.Cluster) (err error) {
+		status, err = c.StatusWithEvidence(ctx, report)
+		return err
+	})
+	if ctx.Err() != nil {
+		return ctx.Err()
+	}
+	if failure != nil {
+		report.Add("status failed", failure.Error())
+	}
+	report.Add("the last apply on this computer", lastLog(a.document.Cluster.Metadata.Name+"-apply"))
+
+	_, err = draft.WriteString(report.String())
+	if err = errors.Join(err, draft.Close()); err == nil {
+		err = os.Rename(draft.Name(), path)
+	}
+	if err != nil {
+		return errors.Join(failure, err)
+	}
+	a.note("Wrote %s. Secrets are left out, but names and addresses are not: read it before you share it.", path)
+	if failure != nil {
+		return failure
+	}
+	return a.statusResult(status)
+}
+
+// lastLog is the end of a run's log, or empty if there is none.
+func lastLog(name string) string {
+	path, err := logPath(name)
+	if err != nil {
+		return ""
+	}
+	log, _ := os.ReadFile(path)
+	lines := strings.Split(string(log), "\n")
+	return strings.Join(lines[max(0, len(lines)-mostLogLines):], "\n")
+}
+
+func logPath(name string) (string, error) {
+	cache, err := os.UserCacheDir()
+	return filepath.Join(cache, "kubestead", name+".jsonl"), err
+}
