@@ -50,7 +50,7 @@ func (m *marker) markOf(parts []facts.Part) (whole mark) {
 	for n, part := range parts {
 		for _, i := range m.about[part] {
 			c := m.changes[i]
-			if m.drawn[i] = true; n == 0 {
+			if m.drawn[i] = true; n == 0 && c.Action != engine.Update {
 				whole.action = c.Action
 			} else if whole.action == "" {
 				whole.action = engine.Update

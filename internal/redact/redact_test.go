@@ -14,7 +14,7 @@ func TestSecretsGoAndTheRestStays(t *testing.T) {
 		`{"password":"hunter two","user":"ann"}`:                                  `{"password":[hidden],"user":"ann"}`,
 		"--client-secret=s3 --v=2":                                                "--client-secret=[hidden] --v=2",
 		"keys:\n  - secret: c2VjcmV0\nnext":                                       "keys:\n  - secret: [hidden]\nnext",
-		"X-Auth-Token: gAAAAABlongenough, done":                                   "X-Auth-Token: [hidden], done",
+		"with X-Auth-Token: gAAAAABlongenough, done":                              "with X-Auth-Token: [hidden], done",
 		"as eyJhbGc.eyJzdWI.c2ln and abcdef.0123456789abcdef":                     "as [hidden] and [hidden]",
 		"data " + strings.Repeat("QUJD", 60) + "== end":                           "data [hidden] end",
 		"login with open sesame failed":                                           "login with [hidden] failed",
