@@ -9,8 +9,7 @@ import (
 )
 
 func newCertsCommand(a *app) *cobra.Command {
-	command := &cobra.Command{Use: "certs", Short: "Renew the cluster's certificates"}
-	command.AddCommand(a.operation(&cobra.Command{
+	return parentOf(&cobra.Command{Use: "certs", Short: "Renew the cluster's certificates"}, a.operation(&cobra.Command{
 		Use:   "renew",
 		Short: "Renew the control plane's certificates, and those of kubelets that have expired",
 		Long: `Renew the control plane's certificates for a year, and those of kubelets that have expired.
@@ -20,12 +19,10 @@ It needs only SSH, so it works with the API down. apply does the same in their l
 	}, new(consentFlags), "The certificates of %s are renewed%s.\n", func(ctx context.Context, c *cluster.Cluster, _ []string, consent cluster.Consent) (*cluster.Result, error) {
 		return c.RenewCertificates(ctx, consent)
 	}))
-	return command
 }
 
 func newCredentialsCommand(a *app) *cobra.Command {
-	command := &cobra.Command{Use: "credentials", Short: "Rotate the cluster's credential for its cloud"}
-	command.AddCommand(a.operation(&cobra.Command{
+	return parentOf(&cobra.Command{Use: "credentials", Short: "Rotate the cluster's credential for its cloud"}, a.operation(&cobra.Command{
 		Use:   "rotate",
 		Short: "Make a new credential, restart its users, check them, and revoke the old one",
 		Long: `Make a new application credential, restart the cloud controller and Cinder's driver with it,
@@ -35,5 +32,4 @@ and revoke the old one once they are ready. The rest of the file is applied too.
 	}, new(consentFlags), "%s has a new credential%s.\n", func(ctx context.Context, c *cluster.Cluster, _ []string, consent cluster.Consent) (*cluster.Result, error) {
 		return c.Apply(ctx, cluster.Scope{Rotate: true}, consent)
 	}))
-	return command
 }

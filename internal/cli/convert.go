@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"path/filepath"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -105,15 +106,17 @@ func needsOf(drafts []*formats.Document) []formats.Note {
 
 // showNotes tells what became of the fields of another product's file, once that is loaded.
 func (a *app) showNotes() {
-	if a.document != nil {
+	if a.document != nil && a.tellsNotes {
 		a.printNotes(notesOf(a.document))
 	}
 }
 
 func (a *app) printNotes(notes []formats.Note) {
-	var out bytes.Buffer
-	for _, note := range notes {
-		fmt.Fprintln(&out, note)
+	lines := make([]string, len(notes))
+	for i, note := range notes {
+		lines[i] = fmt.Sprint(note)
 	}
-	fmt.Fprint(a.stderr, out.String())
+	if len(lines) > 0 {
+		a.note("%s", strings.Join(lines, "\n"))
+	}
 }

@@ -26,8 +26,7 @@ goes first. A host is reset, and joins again. The rest of the file is applied to
 	})
 	replacing.addAllowDelete(replace)
 
-	command := &cobra.Command{Use: "node", Short: "Drain, replace or migrate one node"}
-	command.AddCommand(replace, a.operation(&cobra.Command{
+	command := parentOf(&cobra.Command{Use: "node", Short: "Drain, replace or migrate one node"}, replace, a.operation(&cobra.Command{
 		Use:     "drain NODE",
 		Short:   "Cordon a node and move its pods elsewhere",
 		Long:    "Cordon a node and move its pods elsewhere, honouring disruption budgets. `kubectl uncordon` lets pods back.",

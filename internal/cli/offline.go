@@ -88,9 +88,10 @@ func newSchemaCommand(a *app) *cobra.Command {
 
 func newVersionCommand(a *app) *cobra.Command {
 	return &cobra.Command{
-		Use:   "version",
-		Short: "Print the version, and that of the Kubernetes installed by default",
-		Args:  cobra.NoArgs,
+		Use:     "version",
+		Short:   "Print the version, and that of the Kubernetes installed by default",
+		Example: "  kubestead version\n  kubestead version -o json  # every component's release",
+		Args:    cobra.NoArgs,
 		RunE: func(*cobra.Command, []string) error {
 			v := struct {
 				Version    string              `json:"version"`

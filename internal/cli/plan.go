@@ -103,7 +103,7 @@ func list(w io.Writer, heading string, items []string) {
 	}
 	fmt.Fprintln(w, heading)
 	for _, item := range items {
-		fmt.Fprintln(w, "  "+ui.OneLine(item))
+		ui.Note(w, "  "+ui.OneLine(item))
 	}
 	fmt.Fprintln(w)
 }

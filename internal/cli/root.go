@@ -41,6 +41,8 @@ type app struct {
 	recorder *trace.Recorder
 	// started says that the command line was accepted.
 	started bool
+	// tellsNotes says that the command is one where it matters what became of a foreign file's fields.
+	tellsNotes bool
 }
 
 // Main runs the program and returns its exit code.
@@ -60,8 +62,12 @@ func newRootCommand(a *app) *cobra.Command {
 	root := &cobra.Command{
 		Use:   "kubestead",
 		Short: "One file to a highly available Kubernetes cluster, on OpenStack or on your own machines",
-		Example: `  kubestead init       # write cluster.yaml
-  kubestead apply      # make the cluster, or bring it back to what the file says
+		Long: `One file to a highly available Kubernetes cluster, on OpenStack or on your own machines.
+
+The exit code is 0 when done, 1 after a failure on the way, 2 for a bad file or command line,
+3 when refused before any change, and 4 when plan --check finds changes.`,
+		Example: `  kubestead init   # write cluster.yaml
+  kubestead apply  # make it so
   kubestead kubeconfig --merge`,
 		Version:       version(),
 		SilenceErrors: true,
@@ -70,18 +76,20 @@ func newRootCommand(a *app) *cobra.Command {
 			// cobra checks these only after this hook.
 			err := errors.Join(command.ValidateRequiredFlags(), command.ValidateFlagGroups())
 			a.started = err == nil
+			a.tellsNotes = command.Name() == "plan" || command.Name() == "apply"
 			return err
 		},
 	}
 	a.addOutputFlag(root.PersistentFlags(), "text", "json")
 	root.PersistentFlags().BoolVar(&a.acceptNewHostKeys, "accept-new-host-keys", false, "add hosts that are not in known_hosts to it, without asking")
-	root.AddCommand(
-		newInitCommand(a), newValidateCommand(a), newPlanCommand(a), newApplyCommand(a), newStatusCommand(a),
-		newKubeconfigCommand(a), newSSHCommand(a), newDestroyCommand(a), newListCommand(a),
-		newNodeCommand(a), newBackupCommand(a), newRestoreCommand(a), newCertsCommand(a), newCredentialsCommand(a),
-		newConvertCommand(a), newSiteCommand(a), newSyncCommand(a), newAnsibleCommand(a),
-		newBundleCommand(a), newSchemaCommand(a), newVersionCommand(a),
-	)
+	root.CompletionOptions.DisableDefaultCmd = true
+	root.SetHelpFunc(showHelp)
+	addSection(root, "Making a cluster", newInitCommand(a), newValidateCommand(a), newPlanCommand(a), newApplyCommand(a), newDestroyCommand(a))
+	addSection(root, "Using it", newKubeconfigCommand(a), newStatusCommand(a), newSSHCommand(a), newListCommand(a))
+	addSection(root, "Keeping it", newNodeCommand(a), newBackupCommand(a), newRestoreCommand(a), newCertsCommand(a), newCredentialsCommand(a))
+	addSection(root, "Other products' files, and fleets", newConvertCommand(a), newSiteCommand(a), newSyncCommand(a), newAnsibleCommand(a))
+	addSection(root, "The rest", newBundleCommand(a), newSchemaCommand(a), newCompletionCommand(a), newVersionCommand(a))
+	checkArguments(root)
 	return root
 }
 
@@ -134,14 +142,18 @@ func (a *app) inCluster(ctx context.Context, run func(context.Context, *cluster.
 
 // trustHostKey asks even under --yes, which is consent to a plan and not to a stranger.
 func (a *app) trustHostKey(ctx context.Context, name, fingerprint string) (bool, error) {
+	if a.acceptNewHostKeys || !ui.IsTerminal(a.stdin) {
+		return a.trustHostKeyUnasked(ctx, name, fingerprint)
+	}
+	a.note("%s is not in known_hosts. Its key is\n  %s", name, fingerprint)
+	return ui.Confirm(ctx, a.stdin, a.stderr, "Trust it?")
+}
+
+func (a *app) trustHostKeyUnasked(_ context.Context, name, fingerprint string) (bool, error) {
 	if a.acceptNewHostKeys {
 		a.note("%s is new, and is now known by its key %s", name, fingerprint)
-		return true, nil
 	}
-	if !ui.IsTerminal(a.stdin) {
-		return false, nil
-	}
-	return ui.Confirm(ctx, a.stdin, a.stderr, fmt.Sprintf("%s is not in known_hosts. Its key is %s. Trust it?", name, fingerprint))
+	return a.acceptNewHostKeys, nil
 }
 
 // result prints a value as JSON if that was asked for, and otherwise calls text.
@@ -156,7 +168,7 @@ func (a *app) result(value any, text func(io.Writer)) error {
 	return encoder.Encode(value)
 }
 
-func (a *app) note(format string, args ...any) { fmt.Fprintf(a.stderr, format+"\n", args...) }
+func (a *app) note(format string, args ...any) { ui.Note(a.stderr, fmt.Sprintf(format, args...)) }
 
 // addOutputFlag lets -o choose among formats.
 func (a *app) addOutputFlag(flags *pflag.FlagSet, formats ...string) {

@@ -34,14 +34,8 @@ func Arguments(argv []string) []string {
 }
 
 func newSiteCommand(a *app) *cobra.Command {
-	command := &cobra.Command{
-		Use:   "site",
-		Short: "Render and convert the SiteConfig files of zero-touch provisioning",
-		Args:  cobra.NoArgs,
-		RunE:  func(*cobra.Command, []string) error { return usagef("say which: render, convert or install-plugin") },
-	}
-	command.AddCommand(newSiteRenderCommand(a), newSiteConvertCommand(a), newInstallPluginCommand(a))
-	return command
+	site := &cobra.Command{Use: "site", Short: "Render and convert the SiteConfig files of zero-touch provisioning"}
+	return parentOf(site, newSiteRenderCommand(a), newSiteConvertCommand(a), newInstallPluginCommand(a))
 }
 
 // siteFlags are those that render and convert share.

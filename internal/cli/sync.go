@@ -35,11 +35,11 @@ cluster is ever deleted.`,
 		},
 	}
 	flags := command.Flags()
-	flags.StringVar(&o.Ref, "ref", "", "the branch, tag or commit to follow (default: the repository's HEAD)")
-	flags.StringVar(&o.Path, "path", ".", "the directory or file in the repository")
+	flags.StringVar(&o.Ref, "ref", "", "the branch, tag or commit to follow, as a `REF` (default: the repository's HEAD)")
+	flags.StringVar(&o.Path, "path", ".", "the `PATH` of a directory or a file in the repository")
 	flags.BoolVar(&o.Once, "once", false, "apply each site once, and exit with 1 if any is not as it should be")
 	flags.DurationVar(&o.Interval, "interval", 3*time.Minute, "the time between rounds")
-	flags.IntVar(&o.Parallel, "parallel", 4, "the most sites to work on at a time")
+	flags.IntVar(&o.Parallel, "parallel", 4, "the greatest `NUMBER` of sites to work on at a time")
 	flags.BoolVar(&o.AllowDelete, "allow-delete", false, "delete or replace nodes that have joined, if the files ask for it")
 	command.MarkFlagsMutuallyExclusive("once", "interval")
 	return command
@@ -54,7 +54,7 @@ func (a *app) applySite(ctx context.Context, site *fleet.Site, approve func([]en
 		return nil, err
 	}
 	defer c.Close()
-	c.TrustNewHostKeys(func(context.Context, string, string) (bool, error) { return a.acceptNewHostKeys, nil })
+	c.TrustNewHostKeys(a.trustHostKeyUnasked)
 	result, err := c.Apply(ctx, cluster.Scope{}, cluster.Consent{Approve: func(plan *cluster.Plan) error { return approve(plan.Changes) }})
 	if err != nil {
 		return nil, err

@@ -23,7 +23,7 @@ func Plan(w io.Writer, changes []engine.Change) {
 		}
 		rows[i] = []string{colours.paint(tintOf(c.Action), Sign(c.Action)+" "+string(c.Action)), OneLine(c.Kind), OneLine(c.Name), detail}
 	}
-	write(w, align(rows)+"\n"+colours.paint(bold, Totals(changes))+"\n")
+	write(w, align(rows, columnsOf(w))+"\n"+colours.paint(bold, Totals(changes))+"\n")
 }
 
 // Totals counts changes, in a sentence.

@@ -2,17 +2,21 @@ package ui
 
 import (
 	"io"
+	"math"
 	"strings"
 
 	"github.com/charmbracelet/x/ansi"
 )
 
-// Table writes aligned columns. The header may be nil.
+// Table writes aligned columns or, in a window too narrow for them, a block for each row. The header may be nil.
 func Table(w io.Writer, header []string, rows [][]string) {
+	write(w, table(header, rows, paletteFor(w), columnsOf(w)))
+}
+
+func table(header []string, rows [][]string, colours palette, columns int) string {
 	if header != nil {
 		rows = append([][]string{header}, rows...)
 	}
-	colours := paletteFor(w)
 	cells := make([][]string, len(rows))
 	for i, row := range rows {
 		for _, cell := range row {
@@ -22,11 +26,29 @@ func Table(w io.Writer, header []string, rows [][]string) {
 			cells[i] = append(cells[i], cell)
 		}
 	}
-	write(w, align(cells))
+	needed := -gutter
+	for _, width := range widthsOf(cells) {
+		needed += width + gutter
+	}
+	if header == nil || needed <= columns {
+		// A last cell may be a command to copy, so it is never broken.
+		return align(cells, math.MaxInt)
+	}
+	var blocks []string
+	for _, row := range cells[1:] {
+		var pairs [][]string
+		for i, cell := range row {
+			pairs = append(pairs, []string{cells[0][i], cell})
+		}
+		blocks = append(blocks, align(pairs, columns))
+	}
+	return strings.Join(blocks, "\n")
 }
 
-// align pads by what a terminal shows, which tabwriter cannot do for colours and wide characters.
-func align(rows [][]string) string {
+const gutter = 2
+
+// widthsOf measures by what a terminal shows, which tabwriter cannot do for colours and wide characters.
+func widthsOf(rows [][]string) []int {
 	var widths []int
 	for _, row := range rows {
 		for i, cell := range row {
@@ -36,13 +58,19 @@ func align(rows [][]string) string {
 			widths[i] = max(widths[i], ansi.StringWidth(cell))
 		}
 	}
+	return widths
+}
+
+// align pads the columns, and wraps the last.
+func align(rows [][]string, columns int) string {
+	widths := widthsOf(rows)
 	var out strings.Builder
 	for _, row := range rows {
-		line := ""
-		for i, cell := range row {
-			line += pad(cell, widths[i]+2)
+		last, label := len(row)-1, ""
+		for i, cell := range row[:last] {
+			label += pad(cell, widths[i]+gutter)
 		}
-		out.WriteString(strings.TrimRight(line, " ") + "\n")
+		out.WriteString(hang(strings.TrimRight(label, " "), row[last], ansi.StringWidth(label), columns))
 	}
 	return out.String()
 }

@@ -4,6 +4,7 @@ package ui
 
 import (
 	"io"
+	"math"
 	"os"
 	"strings"
 	"unicode"
@@ -21,7 +22,7 @@ func IsTerminal(stream any) bool {
 }
 
 // takesEscapes reports whether w can move its cursor and show colours.
-func takesEscapes(w io.Writer) bool { return IsTerminal(w) && os.Getenv("TERM") != "dumb" }
+func takesEscapes(w io.Writer) bool { return IsTerminal(w) && understandsEscapes(w.(descriptor)) }
 
 // sizeOf asks each time, so that a resized window is noticed. Serial consoles report no size.
 func sizeOf(file descriptor) (columns, rows int) {
@@ -30,6 +31,15 @@ func sizeOf(file descriptor) (columns, rows int) {
 		return 80, 24
 	}
 	return columns, rows
+}
+
+// columnsOf is the width that lines must fit. A file or a pipe has no limit, so that each thing stays on one line.
+func columnsOf(w io.Writer) int {
+	if !IsTerminal(w) {
+		return math.MaxInt
+	}
+	columns, _ := sizeOf(w.(descriptor))
+	return columns
 }
 
 // colour is a parameter of the terminal's SGR sequence.
