@@ -16,7 +16,7 @@ DEMO := $(SUDO) bin/kubestead-sandbox exec --name demo --
 KUBERNETES ?=
 E2E := $(SUDO) env KUBESTEAD_E2E_KUBERNETES=$(KUBERNETES) go test -tags e2e -count 1 -p 1 -v
 
-.PHONY: build test lint bench collection contract sandbox e2e e2e-full demo demo-down
+.PHONY: build test lint dist bench collection contract sandbox e2e e2e-full demo demo-down
 
 build:
 	go build -o bin/ ./cmd/...
@@ -30,6 +30,18 @@ lint: $(LINT) | $(PEERS)
 	env ruff check --no-cache ansible
 	env ruff format --no-cache --check ansible
 	env mypy --strict --cache-dir /dev/null ansible
+
+# `make dist PLATFORMS=linux/amd64` takes a fifth of the time.
+PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64 windows/amd64
+DIST ?= dist
+NFPM_VERSION := 2.48.0
+NFPM := $(CACHE)/nfpm-$(NFPM_VERSION)/nfpm
+
+dist: $(NFPM)
+	go run ./packaging -nfpm $(NFPM) -to $(DIST) $(PLATFORMS)
+
+$(NFPM):
+	GOBIN=$(@D) go install github.com/goreleaser/nfpm/v2/cmd/nfpm@v$(NFPM_VERSION)
 
 collection: | $(PEERS)
 	env ansible-galaxy collection build --force --output-path dist ansible </dev/null 2>&1 | cat
