@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -58,7 +59,13 @@ func (a *app) finish(ctx context.Context, command *cobra.Command, err error) int
 	case is[engine.Refusal](err):
 		a.note("Nothing was changed.")
 		return exitRefused
-	case aboutFile || errors.Is(err, cluster.ErrNoSuchNode):
+	case errors.Is(err, cluster.ErrNoSuchNode):
+		a.note("`%s` lists the nodes.", a.commandLine("status"))
+		return exitUsage
+	case aboutFile:
+		if strings.HasPrefix(err.Error(), defaultFile+": cannot be read") {
+			a.note("`kubestead init` writes one, and -f names another.")
+		}
 		return exitUsage
 	}
 	if a.log != "" {

@@ -2,6 +2,7 @@ package cli
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -29,25 +30,53 @@ func addSection(root *cobra.Command, title string, commands ...*cobra.Command) {
 
 // parentOf completes a command that only holds others. Left to itself, cobra answers a misspelt one with help and exit 0.
 func parentOf(parent *cobra.Command, commands ...*cobra.Command) *cobra.Command {
-	var names, examples []string
+	var examples []string
 	for _, command := range commands {
 		first, _, _ := strings.Cut(command.Example, "\n")
-		names, examples = append(names, command.Name()), append(examples, first)
+		examples = append(examples, first)
 	}
-	parent.Example = strings.Join(examples, "\n")
-	parent.RunE = func(_ *cobra.Command, args []string) error {
-		if len(args) > 0 {
-			return usagef("%s has no command %q%s", parent.Name(), args[0], suggest.Hint(args[0], names))
-		}
-		return usagef("%s needs a command: %s", parent.Name(), strings.Join(names, ", "))
+	parent.Example, parent.Args = strings.Join(examples, "\n"), knownCommand
+	parent.RunE = func(*cobra.Command, []string) error {
+		return usagef("%s needs a command: %s", parent.Name(), strings.Join(commandsOf(parent), ", "))
 	}
 	parent.AddCommand(commands...)
 	return parent
 }
 
+func commandsOf(parent *cobra.Command) (names []string) {
+	for _, command := range parent.Commands() {
+		if command.IsAvailableCommand() {
+			names = append(names, command.Name())
+		}
+	}
+	return names
+}
+
+// knownCommand sees only the words that named none.
+func knownCommand(parent *cobra.Command, args []string) error {
+	if len(args) == 0 {
+		return nil
+	}
+	return fmt.Errorf("%s has no command %q%s", parent.CommandPath(), args[0], suggest.Hint(args[0], commandsOf(parent)))
+}
+
+func suggestFlag(command *cobra.Command, err error) error {
+	unknown, ok := errors.AsType[*pflag.NotExistError](err)
+	if !ok {
+		return err
+	}
+	// A flag after a misspelt command is not the mistake.
+	if command.HasSubCommands() && knownCommand(command, command.Flags().Args()) != nil {
+		return knownCommand(command, command.Flags().Args())
+	}
+	var names []string
+	command.Flags().VisitAll(func(flag *pflag.Flag) { names = append(names, "--"+flag.Name) })
+	return fmt.Errorf("%w%s", err, suggest.Hint("--"+unknown.GetSpecifiedName(), names))
+}
+
 // checkArguments says what a command takes in the words of its usage line, where cobra would count.
 func checkArguments(command *cobra.Command) {
-	if check := command.Args; check != nil {
+	if check := command.Args; check != nil && !command.HasSubCommands() {
 		command.Args = func(command *cobra.Command, args []string) error {
 			_, wanted, _ := strings.Cut(command.Use, " ")
 			switch {

@@ -31,7 +31,18 @@ func (a *app) ask(ctx context.Context, questions []scaffold.Question) error {
 	if errors.Is(err, huh.ErrUserAborted) {
 		return engine.Refuse(errors.New("the questions were left unanswered"))
 	}
-	return err
+	if err != nil {
+		return err
+	}
+	// The form has cleared itself away.
+	var answers [][]string
+	for _, q := range questions {
+		if q.Moot == nil || !q.Moot() {
+			answers = append(answers, []string{"  " + q.Title, *q.Answer})
+		}
+	}
+	ui.Table(a.stderr, nil, answers)
+	return nil
 }
 
 func fieldFor(q scaffold.Question) huh.Field {
@@ -40,7 +51,9 @@ func fieldFor(q scaffold.Question) huh.Field {
 	}
 	width := 0
 	for _, c := range q.Choices {
-		width = max(width, len([]rune(c.Value)))
+		if c.Note != "" {
+			width = max(width, len([]rune(c.Value)))
+		}
 	}
 	options := make([]huh.Option[string], len(q.Choices))
 	for i, c := range q.Choices {

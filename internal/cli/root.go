@@ -69,6 +69,8 @@ The exit code is 0 when done, 1 after a failure on the way, 2 for a bad file or 
 		Example: `  kubestead init   # write cluster.yaml
   kubestead apply  # make it so
   kubestead kubeconfig --merge`,
+		Args:          knownCommand,
+		RunE:          func(command *cobra.Command, _ []string) error { return command.Help() },
 		Version:       version(),
 		SilenceErrors: true,
 		SilenceUsage:  true,
@@ -90,6 +92,7 @@ The exit code is 0 when done, 1 after a failure on the way, 2 for a bad file or 
 	addSection(root, "Other products' files, and fleets", newConvertCommand(a), newSiteCommand(a), newSyncCommand(a), newAnsibleCommand(a))
 	addSection(root, "The rest", newBundleCommand(a), newSchemaCommand(a), newCompletionCommand(a), newVersionCommand(a))
 	checkArguments(root)
+	root.SetFlagErrorFunc(suggestFlag)
 	return root
 }
 

@@ -20,7 +20,8 @@ func table(header []string, rows [][]string, colours palette, columns int) strin
 	cells := make([][]string, len(rows))
 	for i, row := range rows {
 		for _, cell := range row {
-			if cell = OneLine(cell); i == 0 && header != nil {
+			indent := cell[:len(cell)-len(strings.TrimLeft(cell, " "))]
+			if cell = indent + OneLine(cell); i == 0 && header != nil {
 				cell = colours.paint(bold, cell)
 			}
 			cells[i] = append(cells[i], cell)

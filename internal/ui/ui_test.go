@@ -64,3 +64,21 @@ func TestConfirmCanBeInterrupted(t *testing.T) {
 		t.Errorf("got %v, %v", got, err)
 	}
 }
+
+func TestANarrowWindowGetsWholeWords(t *testing.T) {
+	header, rows := []string{"NODE", "STATE"}, [][]string{{"demo-workers-1", "waits for the cloud controller"}}
+	wantText(t, table(header, rows, false, 46), `
+NODE            STATE
+demo-workers-1  waits for the cloud controller
+`)
+	wantText(t, table(header, rows, false, 32), `
+NODE   demo-workers-1
+STATE  waits for the cloud
+       controller
+`)
+	wantText(t, align(rows, 30), `
+demo-workers-1
+      waits for the cloud
+      controller
+`)
+}
