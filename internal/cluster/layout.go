@@ -3,6 +3,7 @@ package cluster
 import (
 	"cmp"
 	"fmt"
+	"slices"
 
 	"kubestead/api"
 	"kubestead/internal/facts"
@@ -17,15 +18,20 @@ func (p *Plan) Layout() facts.Layout {
 	} else {
 		l.Gateways = s.gatewaysOfHosts()
 	}
+	for _, network := range l.Networks {
+		for i, n := range network.Nodes {
+			network.Nodes[i].Parts = append(n.Parts, partsInside(n.Name)...)
+		}
+	}
 	if len(s.hosts) > 0 {
 		l.Networks = append(l.Networks, s.networkOfHosts())
 	}
-	for _, network := range l.Networks {
-		for i, n := range network.Nodes {
-			network.Nodes[i].Parts = append(n.Parts, facts.Part{Kind: "node", Name: n.Name}, facts.Part{Kind: "certificates", Name: n.Name})
-		}
-	}
 	return l
+}
+
+// partsInside are what Kubernetes' side of a plan changes on a machine.
+func partsInside(node string) []facts.Part {
+	return []facts.Part{{Kind: "node", Name: node}, {Kind: "certificates", Name: node}}
 }
 
 func (s *survey) networkOfHosts() facts.Network {
@@ -38,7 +44,11 @@ func (s *survey) networkOfHosts() facts.Network {
 		at := facts.Placement{
 			// A worker that has left the file no longer says which pool it was in.
 			Name: name, Pool: cmp.Or(h.Machine.Pool, "(removed)"), Address: h.Entry.Address,
-			Parts: []facts.Part{{Kind: kindHost, Name: name}, {Kind: kindHost, Name: h.Entry.Address}},
+		}
+		// The machine is there all along: what comes is its node, and what ends that is a reset.
+		at.Parts = append(partsInside(name), facts.Part{Kind: kindHost, Name: h.Entry.Address}, facts.Part{Kind: kindHost, Name: name})
+		if h.Machine.Joined {
+			slices.Reverse(at.Parts)
 		}
 		if len(h.Machine.Addresses) > 0 {
 			at.Address = h.Machine.Addresses[0].String()

@@ -47,7 +47,7 @@ func newGrid(n facts.Network, m *marker) *grid {
 	return g
 }
 
-func zoneTitle(zone string) string { return cmp.Or(zone, "the cloud's choice") }
+func zoneTitle(zone string) string { return cmp.Or(zone, "any zone") }
 
 func (g *grid) zoned() bool { return len(g.zones) > 1 || len(g.zones) == 1 && g.zones[0] != "" }
 
