@@ -106,7 +106,7 @@ func (v *validator) between(path string, value, least, most int) bool {
 // printable never quotes the value, which may be a secret in the wrong place.
 func (v *validator) printable(path, value string) bool {
 	for _, r := range value {
-		if unicode.In(r, unicode.Cc, unicode.Cf, unicode.Zl, unicode.Zp) {
+		if unicode.In(r, unicode.Cc, unicode.Cf, unicode.Zl, unicode.Zp, unicode.Noncharacter_Code_Point) {
 			v.Add(path, "holds the invisible character %+q; it must be one line of plain text", r)
 			return false
 		}

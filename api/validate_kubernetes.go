@@ -26,6 +26,9 @@ func (v *validator) kubernetes() {
 	v.oidc()
 	v.between("kubernetes.kubelet.maxPods", k.Kubelet.MaxPods, 1, mostPods)
 	v.flags("kubernetes.apiServer.extraArgs", k.APIServer.ExtraArgs, ownAPIServerFlag, nil)
+	for _, name := range slices.Sorted(maps.Keys(k.APIServer.ExtraArgs)) {
+		v.unexpanded(KeyPath("kubernetes.apiServer.extraArgs", name), k.APIServer.ExtraArgs[name], "")
+	}
 	v.flags("kubernetes.kubelet.extraArgs", k.Kubelet.ExtraArgs, ownKubeletFlag, breaksFlagsFile)
 }
 
@@ -41,6 +44,13 @@ func (v *validator) flags(mapPath string, flags map[string]string, own func(stri
 		case v.printable(path, value) && forbidden != nil && strings.ContainsFunc(value, forbidden):
 			v.Add(path, "cannot hold spaces, quotes or backslashes, which kubeadm-flags.env does not pass on")
 		}
+	}
+}
+
+// unexpanded checks a text that becomes an argument or a variable of the API server's pod.
+func (v *validator) unexpanded(path, value, remedy string) {
+	if strings.Contains(value, "$$") || strings.Contains(value, "$(") {
+		v.Add(path, "cannot hold $$ or $(, which Kubernetes would rewrite in the API server's pod%s", remedy)
 	}
 }
 

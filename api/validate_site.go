@@ -116,9 +116,13 @@ func (v *validator) oidc() {
 		{"ca", "", "oidc-ca-file"},
 	} {
 		v.printable(path+"."+field[0], field[1])
+		v.unexpanded(path+"."+field[0], field[1], "")
 		if _, twice := server.ExtraArgs[field[2]]; twice {
 			v.Add(KeyPath("kubernetes.apiServer.extraArgs", field[2]), "is not yours to set beside oidc: use %s.%s", path, field[0])
 		}
+	}
+	for _, address := range [][2]string{{path + ".issuerURL", o.IssuerURL}, {"proxy.http", v.Proxy.HTTP}, {"proxy.https", v.Proxy.HTTPS}} {
+		v.unexpanded(address[0], address[1], "; write $ as %24")
 	}
 	if _, both := server.ExtraArgs["authentication-config"]; both {
 		v.Add(path, "cannot stand beside the flag authentication-config; remove one")
