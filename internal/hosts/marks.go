@@ -48,6 +48,10 @@ func (h *Host) readMarks(ctx context.Context) error {
 	if err != nil || found[claimFile] == "" {
 		return err
 	}
+	return h.takeMarks(found)
+}
+
+func (h *Host) takeMarks(found map[string]string) error {
 	h.claim = new(claim)
 	for file, into := range map[string]any{claimFile: h.claim, recordFile: &h.record} {
 		if err := json.Unmarshal([]byte(found[file]), into); err != nil {
