@@ -7,7 +7,7 @@ import (
 	"testing"
 
 	"kubestead/api"
-	"kubestead/internal/awkward"
+	"kubestead/internal/testkit/awkward"
 )
 
 // cloud.conf has the syntax of Git's configuration, so git can say how it reads.

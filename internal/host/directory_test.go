@@ -7,13 +7,14 @@ import (
 	"encoding/pem"
 	"errors"
 	"fmt"
-	"net"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"testing"
 
 	"golang.org/x/crypto/ssh"
+
+	"kubestead/internal/testkit/sshtest"
 )
 
 func must(t *testing.T, err error) {
@@ -23,48 +24,17 @@ func must(t *testing.T, err error) {
 	}
 }
 
-func newKey(t *testing.T) (ssh.Signer, []byte) {
-	_, private, err := ed25519.GenerateKey(nil)
-	must(t, err)
-	signer, err := ssh.NewSignerFromKey(private)
-	must(t, err)
-	block, err := ssh.MarshalPrivateKey(private, "")
-	must(t, err)
-	return signer, pem.EncodeToMemory(block)
-}
-
 // newHome gives the test a ~/.ssh with a key, and no agent.
 func newHome(t *testing.T) {
 	t.Setenv("HOME", filepath.Join(t.TempDir(), "a home"))
 	t.Setenv("SSH_AUTH_SOCK", "")
 	t.Setenv(keyVariable, "")
 	must(t, os.MkdirAll(UserFile(""), 0o700))
-	_, key := newKey(t)
-	must(t, os.WriteFile(UserFile("id_ed25519"), key, 0o600))
-}
-
-// serve lets one user in, on loopback, and returns its port.
-func serve(t *testing.T, hostKey ssh.Signer, user string) int {
-	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	_, private, err := ed25519.GenerateKey(nil)
 	must(t, err)
-	t.Cleanup(func() { listener.Close() })
-	config := &ssh.ServerConfig{PublicKeyCallback: func(c ssh.ConnMetadata, _ ssh.PublicKey) (*ssh.Permissions, error) {
-		if c.User() != user {
-			return nil, errors.New("not this user")
-		}
-		return nil, nil
-	}}
-	config.AddHostKey(hostKey)
-	go func() {
-		for conn, err := listener.Accept(); err == nil; conn, err = listener.Accept() {
-			go func() {
-				if session, _, _, err := ssh.NewServerConn(conn, config); err == nil {
-					_ = session.Wait()
-				}
-			}()
-		}
-	}()
-	return listener.Addr().(*net.TCPAddr).Port
+	block, err := ssh.MarshalPrivateKey(private, "")
+	must(t, err)
+	must(t, os.WriteFile(UserFile("id_ed25519"), pem.EncodeToMemory(block), 0o600))
 }
 
 func logIn(t *testing.T, l Login, trust bool) error {
@@ -79,9 +49,9 @@ func logIn(t *testing.T, l Login, trust bool) error {
 
 func TestHostKeys(t *testing.T) {
 	newHome(t)
-	key, _ := newKey(t)
-	other, _ := newKey(t)
-	l := Login{Name: "127.0.0.1", Port: serve(t, key, "root")}
+	key := sshtest.NewKey(t)
+	other := sshtest.NewKey(t)
+	l := Login{Name: "127.0.0.1", Port: sshtest.Door(t, key, "root")}
 	pinned := func(key ssh.Signer) Login {
 		return Login{Name: l.Name, Port: l.Port, HostKey: string(ssh.MarshalAuthorizedKey(key.PublicKey()))}
 	}
@@ -104,13 +74,13 @@ func TestHostKeys(t *testing.T) {
 
 func TestHostCertificates(t *testing.T) {
 	newHome(t)
-	ca, _ := newKey(t)
-	key, _ := newKey(t)
+	ca := sshtest.NewKey(t)
+	key := sshtest.NewKey(t)
 	certificate := &ssh.Certificate{Key: key.PublicKey(), CertType: ssh.HostCert, ValidPrincipals: []string{"127.0.0.1"}, ValidBefore: ssh.CertTimeInfinity}
 	must(t, certificate.SignCert(rand.Reader, ca))
 	certified, err := ssh.NewCertSigner(certificate, key)
 	must(t, err)
-	port := serve(t, certified, "root")
+	port := sshtest.Door(t, certified, "root")
 	must(t, os.WriteFile(UserFile("known_hosts"), fmt.Appendf(nil, "@cert-authority [127.0.0.1]:%d %s", port, ssh.MarshalAuthorizedKey(ca.PublicKey())), 0o600))
 	must(t, logIn(t, Login{Name: "127.0.0.1", Port: port}, false))
 }
@@ -120,9 +90,9 @@ func TestSSHConfig(t *testing.T) {
 		t.Skip("ssh is not installed")
 	}
 	newHome(t)
-	key, _ := newKey(t)
+	key := sshtest.NewKey(t)
 	must(t, os.Rename(UserFile("id_ed25519"), UserFile("work")))
-	config := fmt.Sprintf("Host alias\n HostName 127.0.0.1\n Port %d\n IdentityFile ~/.ssh/work\nMatch originalhost alias\n User ann\n", serve(t, key, "ann"))
+	config := fmt.Sprintf("Host alias\n HostName 127.0.0.1\n Port %d\n IdentityFile ~/.ssh/work\nMatch originalhost alias\n User ann\n", sshtest.Door(t, key, "ann"))
 	must(t, os.WriteFile(UserFile("config"), []byte(config), 0o600))
 	must(t, logIn(t, Login{Name: "alias"}, true))
 	if err := logIn(t, Login{Name: "alias", User: "bob"}, false); !errors.Is(err, ErrLogin) {

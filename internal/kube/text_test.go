@@ -13,10 +13,10 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"kubestead/api"
-	"kubestead/internal/awkward"
 	"kubestead/internal/engine"
 	"kubestead/internal/facts"
 	"kubestead/internal/host"
+	"kubestead/internal/testkit/awkward"
 	"kubestead/internal/versions"
 )
 

@@ -6,7 +6,7 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"kubestead/api"
-	"kubestead/internal/awkward"
+	"kubestead/internal/testkit/awkward"
 )
 
 // cloud-init reads YAML 1.1, as this parser does.

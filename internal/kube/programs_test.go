@@ -1,0 +1,44 @@
+package kube
+
+import (
+	"crypto/sha256"
+	"fmt"
+	"net"
+	"net/http"
+	"net/http/httptest"
+	"os"
+	"strings"
+	"testing"
+
+	"golang.org/x/crypto/ssh"
+
+	"kubestead/internal/artifacts"
+	"kubestead/internal/engine"
+	"kubestead/internal/host"
+	"kubestead/internal/testkit/sshtest"
+)
+
+func TestANodeInstallsOnlyWhatHasThePublishedChecksum(t *testing.T) {
+	m := sshtest.NewMachine(t, "curl", "sha256sum")
+	keys, err := host.Pinned(m.HostKey)
+	must(t, err)
+	node := host.New(host.Target{Address: m.Address, User: "root", Signers: []ssh.Signer{m.Key}, HostKeys: keys, Dial: new(net.Dialer).DialContext})
+	defer node.Close()
+	served := map[string]string{"/good": "the program", "/bad": "another", "/sum": fmt.Sprintf("%x", sha256.Sum256([]byte("the program")))}
+	mirror := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) { fmt.Fprint(w, served[r.URL.Path]) }))
+	defer mirror.Close()
+	install := func(path string) error {
+		return download(t.Context(), node, artifacts.File{Name: artifacts.Kubeadm, URL: mirror.URL + path, ChecksumURL: mirror.URL + "/sum"})
+	}
+
+	if err := install("/bad"); err == nil || engine.IsPassing(err) || !strings.Contains(err.Error(), "not the published "+served["/sum"]) {
+		t.Errorf("a wrong checksum: %v", err)
+	}
+	if left, err := os.ReadDir(m.Root + "/usr/local"); err != nil || len(left) > 0 {
+		t.Errorf("it left %v (%v)", left, err)
+	}
+	must(t, install("/good"))
+	if got, err := os.ReadFile(m.Root + "/usr/local/bin/kubeadm"); string(got) != "the program" {
+		t.Errorf("it installed %q (%v)", got, err)
+	}
+}
