@@ -5,14 +5,13 @@ package addons
 
 import (
 	"context"
-	"crypto/sha256"
 	"embed"
-	"encoding/hex"
 	"encoding/json"
 	"strings"
 	"text/template"
 
 	"kubestead/internal/engine"
+	"kubestead/internal/facts"
 	"kubestead/internal/kubeclient"
 )
 
@@ -82,7 +81,7 @@ func builtIn[T any](name string, r role, images []string, settings func() T, fro
 func fill(name string, settings any) (string, error) {
 	manifest, err := template.New(name+".yaml").Funcs(template.FuncMap{
 		"json":   toJSON,
-		"digest": func(v any) string { return toJSON(digest(v)) },
+		"digest": func(v any) string { return toJSON(facts.Digest(v)) },
 	}).ParseFS(manifests, "manifests/"+name+".yaml", "manifests/shared.yaml")
 	if err != nil {
 		return "", err
@@ -98,9 +97,4 @@ func toJSON(v any) string {
 		panic(err) // settings are plain data
 	}
 	return string(text)
-}
-
-func digest(settings any) string {
-	sum := sha256.Sum256([]byte(toJSON(settings)))
-	return hex.EncodeToString(sum[:12])
 }

@@ -11,6 +11,7 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
 	"kubestead/internal/engine"
+	"kubestead/internal/facts"
 	"kubestead/internal/kubeclient"
 )
 
@@ -28,7 +29,7 @@ func (a *addon) converge(ctx context.Context, c *kubeclient.Client) error {
 	if err != nil {
 		return err
 	}
-	old, settings := cmp.Or(ledgers[a.name], new(ledger)), digest(a.settings.Get())
+	old, settings := cmp.Or(ledgers[a.name], new(ledger)), facts.Digest(a.settings.Get())
 	if old.Settings == settings {
 		if _, missing, err := old.inspect(ctx, c); err != nil || len(missing) == 0 {
 			return err

@@ -19,6 +19,7 @@ import (
 
 	"kubestead/api"
 	"kubestead/internal/engine"
+	"kubestead/internal/facts"
 	"kubestead/internal/kubeclient"
 )
 
@@ -36,7 +37,7 @@ func (p *planner) chart(c api.Chart) (*addon, error) {
 		if err != nil {
 			return nil, fmt.Errorf("%w; a chart's name needs a repository", err)
 		}
-		settings = chartSettings{Content: digest(contentOf(local)), Values: c.Values}
+		settings = chartSettings{Content: facts.Digest(contentOf(local)), Values: c.Values}
 		if _, err := p.valuesFor(local, c, nil, false); err != nil {
 			return nil, err
 		}
@@ -63,7 +64,7 @@ func loadChart(ctx context.Context, c api.Chart, old chartPin) (*chart.Chart, ch
 		loaded, err := loader.Load(c.Chart)
 		return loaded, chartPin{}, err
 	}
-	pin := chartPin{Asked: digest([]string{c.Chart, c.Version})}
+	pin := chartPin{Asked: facts.Digest([]string{c.Chart, c.Version})}
 	if pin.Asked == old.Asked {
 		c.Version = old.Version
 	}

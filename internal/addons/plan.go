@@ -158,7 +158,7 @@ func (p *planner) changesOf(a *addon) []engine.Change {
 	switch {
 	case old.Settings == "":
 		return engine.Changing(engine.Update, "addon", a.name, "it was not finished"+dropped)
-	case engine.Pending(a.settings) || old.Settings != digest(a.settings.Get()):
+	case engine.Pending(a.settings) || old.Settings != facts.Digest(a.settings.Get()):
 		return []engine.Change{{Action: engine.Update, Kind: "addon", Name: a.name, Disruption: engine.Restarts, Detail: "new settings" + dropped}}
 	}
 	if ref, missing := p.Observed.missing[a.name]; missing {

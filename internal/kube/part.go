@@ -2,11 +2,9 @@ package kube
 
 import (
 	"context"
-	"crypto/sha256"
-	"encoding/hex"
-	"encoding/json"
 
 	"kubestead/internal/engine"
+	"kubestead/internal/facts"
 	"kubestead/internal/host"
 )
 
@@ -142,14 +140,7 @@ func (pt part) apply(ctx context.Context, l *Link) error {
 // has reports whether the part was ever made on the node.
 func (s NodeState) has(part string) bool { return s.applied[part] != "" }
 
-func digest(settings any) string {
-	text, err := json.Marshal(settings)
-	if err != nil {
-		panic(err) // settings are plain data
-	}
-	sum := sha256.Sum256(text)
-	return hex.EncodeToString(sum[:12])
-}
+func digest(settings any) string { return facts.Digest(settings) }
 
 // rollout keeps nodes that are in service from restarting something at the same
 // time, so that a bad setting stops at the first.
