@@ -11,7 +11,6 @@ import (
 	"io"
 	"maps"
 	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 	"time"
@@ -19,6 +18,7 @@ import (
 	"filippo.io/age"
 
 	"kubestead/internal/facts"
+	"kubestead/internal/wholefile"
 )
 
 // Format is the version of the layout. Later releases must go on reading it.
@@ -51,15 +51,7 @@ type Snapshotter func(open func(size int64) (io.Writer, error)) error
 
 // Write makes the file whole or not at all, so a failure never costs the backup that was there.
 func Write(path string, to []age.Recipient, contents Contents, snapshot Snapshotter) error {
-	draft, err := os.CreateTemp(filepath.Dir(path), "."+filepath.Base(path)+".*")
-	if err != nil {
-		return err
-	}
-	defer os.Remove(draft.Name())
-	if err := errors.Join(write(draft, to, contents, snapshot), draft.Sync(), draft.Close()); err != nil {
-		return err
-	}
-	return os.Rename(draft.Name(), path)
+	return wholefile.Write(path, func(w io.Writer) error { return write(w, to, contents, snapshot) })
 }
 
 func write(w io.Writer, to []age.Recipient, contents Contents, snapshot Snapshotter) error {

@@ -31,7 +31,7 @@ func newBackupCommand(a *app) *cobra.Command {
 			if err := c.Backup(ctx, file, recipients); err != nil {
 				return err
 			}
-			return a.result(map[string]string{"name": c.Name(), "file": file}, func(w io.Writer) { fmt.Fprintf(w, "%s is saved in %s.\n", c.Name(), file) })
+			return a.result(map[string]string{"name": c.Name(), "file": file}, func(w io.Writer) { sayf(w, "%s is saved in %s.", c.Name(), file) })
 		}),
 	}
 	command.Flags().StringVar(&file, "to", "", "the `FILE` to write")
@@ -77,12 +77,12 @@ Where there is no cluster.yaml and no -f, the spec in the backup is used.`,
 			if err != nil {
 				return usageError{err}
 			}
-			if _, err := os.Stat(a.source.File); err != nil && !command.Flags().Changed("file") {
+			if !exists(a.source.File) && !command.Flags().Changed("file") {
 				a.source.File, a.source.Stdin = "-", bytes.NewReader(source.Backup.Spec)
 			}
 			return nil
 		},
-	}, &consent, "%s is restored%s.\n", func(ctx context.Context, c *cluster.Cluster, _ []string, consent cluster.Consent) (*cluster.Result, error) {
+	}, &consent, "%s is restored%s.", func(ctx context.Context, c *cluster.Cluster, _ []string, consent cluster.Consent) (*cluster.Result, error) {
 		return c.Restore(ctx, source, scope, consent)
 	})
 	restore := command.RunE

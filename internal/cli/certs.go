@@ -16,7 +16,7 @@ func newCertsCommand(a *app) *cobra.Command {
 It needs only SSH, so it works with the API down. apply does the same in their last 30 days.`,
 		Example: "  kubestead certs renew",
 		Args:    cobra.NoArgs,
-	}, new(consentFlags), "The certificates of %s are renewed%s.\n", func(ctx context.Context, c *cluster.Cluster, _ []string, consent cluster.Consent) (*cluster.Result, error) {
+	}, new(consentFlags), "The certificates of %s are renewed%s.", func(ctx context.Context, c *cluster.Cluster, _ []string, consent cluster.Consent) (*cluster.Result, error) {
 		return c.RenewCertificates(ctx, consent)
 	}))
 }
@@ -29,7 +29,7 @@ func newCredentialsCommand(a *app) *cobra.Command {
 and revoke the old one once they are ready. The rest of the file is applied too.`,
 		Example: "  kubestead credentials rotate",
 		Args:    cobra.NoArgs,
-	}, new(consentFlags), "%s has a new credential%s.\n", func(ctx context.Context, c *cluster.Cluster, _ []string, consent cluster.Consent) (*cluster.Result, error) {
+	}, new(consentFlags), "%s has a new credential%s.", func(ctx context.Context, c *cluster.Cluster, _ []string, consent cluster.Consent) (*cluster.Result, error) {
 		return c.Apply(ctx, cluster.Scope{Rotate: true}, consent)
 	}))
 }

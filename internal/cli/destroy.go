@@ -27,12 +27,12 @@ func newDestroyCommand(a *app) *cobra.Command {
 		}
 		return a.result(result, func(w io.Writer) {
 			if len(result.Changes) == 0 {
-				fmt.Fprintf(w, "There is nothing of %s.\n", c.Name())
+				sayf(w, "There is nothing of %s.", c.Name())
 			} else {
-				fmt.Fprintf(w, "%s is gone%s.\n", c.Name(), consent.elapsed())
+				sayf(w, "%s is gone%s.", c.Name(), consent.elapsed())
 			}
 			for _, kept := range result.Kept {
-				fmt.Fprintf(w, "  %s\n", ui.OneLine(kept.String()))
+				sayf(w, "  %s", ui.OneLine(kept.String()))
 			}
 		})
 	}

@@ -4,13 +4,13 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"strings"
 
 	"github.com/spf13/cobra"
 
 	"kubestead/api"
 	"kubestead/internal/cluster"
 	"kubestead/internal/engine"
+	"kubestead/internal/openstack/login"
 )
 
 // The exit codes.
@@ -59,11 +59,16 @@ func (a *app) finish(ctx context.Context, command *cobra.Command, err error) int
 	case is[engine.Refusal](err):
 		a.note("Nothing was changed.")
 		return exitRefused
+	case is[login.UnnamedError](err):
+		if command.Flags().Lookup("cloud") != nil {
+			a.note("Here, `--cloud NAME` does that too.")
+		}
+		return exitUsage
 	case errors.Is(err, cluster.ErrNoSuchNode):
 		a.note("`%s` lists the nodes.", a.commandLine("status"))
 		return exitUsage
 	case aboutFile:
-		if strings.HasPrefix(err.Error(), defaultFile+": cannot be read") {
+		if problems[0].File == defaultFile && !exists(defaultFile) {
 			a.note("`kubestead init` writes one, and -f names another.")
 		}
 		return exitUsage

@@ -1,16 +1,16 @@
 package cli
 
 import (
-	"crypto/ed25519"
 	"errors"
 	"fmt"
-	"net"
 	"os/exec"
 	"strings"
 	"testing"
 
 	"github.com/spf13/cobra"
 	"golang.org/x/crypto/ssh"
+
+	"kubestead/internal/testkit/sshtest"
 )
 
 // checkCommandLine fails unless a line of shell that starts with kubestead has a real command, flags and arguments. It runs nothing.
@@ -62,38 +62,25 @@ func TestMistakesAreNamed(t *testing.T) {
 		"destroy demo":   "after --cluster",
 		"node drain":     "takes NODE",
 		"completion csh": "takes bash|zsh",
+		"list":           "`--cloud NAME`",
 		"plan":           "`kubestead init` writes one",
 	} {
 		expectOutput(t, exitUsage, line, want)
 	}
 }
 
-// strangeHost shows a host key on loopback, and lets nobody in.
-func strangeHost(t *testing.T) (port int, fingerprint string) {
-	key, err := ssh.NewSignerFromKey(ed25519.NewKeyFromSeed(make([]byte, ed25519.SeedSize)))
-	if err != nil {
-		t.Fatal(err)
-	}
-	listener, err := net.Listen("tcp", "127.0.0.1:0")
-	if err != nil {
-		t.Fatal(err)
-	}
-	t.Cleanup(func() { listener.Close() })
-	config := &ssh.ServerConfig{PublicKeyCallback: func(ssh.ConnMetadata, ssh.PublicKey) (*ssh.Permissions, error) { return nil, ssh.ErrNoAuth }}
-	config.AddHostKey(key)
-	go func() {
-		for conn, err := listener.Accept(); err == nil; conn, err = listener.Accept() {
-			_, _, _, _ = ssh.NewServerConn(conn, config)
-		}
-	}()
-	return listener.Addr().(*net.TCPAddr).Port, ssh.FingerprintSHA256(key.PublicKey())
+// oneHost writes the file of a cluster whose host shows a key on loopback, and does not let us in.
+func oneHost(t *testing.T) (fingerprint string) {
+	expectOutput(t, 0, initLine) // for its SSH key
+	key := sshtest.NewKey(t)
+	port := sshtest.Door(t, key, "somebody else")
+	writeFile(t, "cluster.yaml", fmt.Sprintf("{apiVersion: kubestead/v1, kind: Cluster, metadata: {name: metal}, spec: {ssh: {port: %d}, controlPlane: {hosts: [{address: localhost}]}}}", port))
+	return ssh.FingerprintSHA256(key.PublicKey())
 }
 
 func TestSyncTellsOfTheHostKeysThatItAccepts(t *testing.T) {
 	newcomer(t)
-	expectOutput(t, 0, initLine) // for its SSH key
-	port, fingerprint := strangeHost(t)
-	writeFile(t, "cluster.yaml", fmt.Sprintf("{apiVersion: kubestead/v1, kind: Cluster, metadata: {name: metal}, spec: {ssh: {port: %d}, controlPlane: {hosts: [{address: localhost}]}}}", port))
+	fingerprint := oneHost(t)
 	const commit = "git init -q . && git add cluster.yaml && git -c user.name=a -c user.email=a@example.com commit -qm a"
 	if out, err := exec.Command("sh", "-c", commit).CombinedOutput(); err != nil {
 		t.Skipf("git cannot make a repository: %s", out)

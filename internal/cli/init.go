@@ -110,7 +110,7 @@ func (a *app) writeFirstFile(ctx context.Context, o *initOptions) error {
 		if o.file != defaultFile {
 			next += " -f " + host.Quote(o.file)
 		}
-		fmt.Fprintf(w, "Wrote %s. Look it over, then run: %s\n", o.file, next)
+		sayf(w, "Wrote %s. Look it over, then run: %s", o.file, next)
 	})
 }
 
@@ -128,7 +128,7 @@ func checkNewFile(path string) error {
 	if path == "-" {
 		return nil
 	}
-	if _, err := os.Lstat(path); err == nil {
+	if exists(path) {
 		return engine.Refuse(fmt.Errorf("%s exists already; choose another name with -f", path))
 	}
 	if dir, err := os.Stat(filepath.Dir(path)); err != nil || !dir.IsDir() || path == "" {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"strings"
 
 	"charm.land/huh/v2"
 
@@ -35,13 +36,11 @@ func (a *app) ask(ctx context.Context, questions []scaffold.Question) error {
 		return err
 	}
 	// The form has cleared itself away.
-	var answers [][]string
 	for _, q := range questions {
 		if q.Moot == nil || !q.Moot() {
-			answers = append(answers, []string{"  " + q.Title, *q.Answer})
+			a.note("  %s: %s", strings.TrimSuffix(q.Title, "?"), ui.OneLine(*q.Answer))
 		}
 	}
-	ui.Table(a.stderr, nil, answers)
 	return nil
 }
 

@@ -75,6 +75,7 @@ func TestInitWritesAFileThatPlans(t *testing.T) {
 		t.Errorf("the key is %v, %v", info, err)
 	}
 	expectOutput(t, 0, "plan --until infrastructure", "demo-cp-3", "demo-workers-2")
+	expectOutput(t, 0, "list", "no clusters") // in the file's cloud, of the several in clouds.yaml
 
 	expectOutput(t, exitRefused, initLine, "cluster.yaml exists already")
 	expectOutput(t, 0, initLine+" -f -", strings.TrimSpace(string(public)))

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"maps"
 	"os"
 	"path/filepath"
@@ -18,6 +19,7 @@ import (
 
 	"kubestead/internal/cluster"
 	"kubestead/internal/managed"
+	"kubestead/internal/wholefile"
 )
 
 const defaultTTL = 30 * 24 * time.Hour
@@ -111,10 +113,9 @@ func mergeKubeconfig(fresh *config.Config, path string) error {
 	maps.Copy(all.Contexts, fresh.Contexts)
 	all.CurrentContext = name
 
-	draft := fmt.Sprintf("%s.%d.new", path, os.Getpid())
-	defer os.Remove(draft)
-	if err := clientcmd.WriteToFile(*all, draft); err != nil {
+	text, err := clientcmd.Write(*all)
+	if err = errors.Join(err, os.MkdirAll(filepath.Dir(path), 0o700)); err != nil {
 		return err
 	}
-	return os.Rename(draft, path)
+	return wholefile.Write(path, func(w io.Writer) error { _, err := w.Write(text); return err })
 }

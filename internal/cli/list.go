@@ -9,7 +9,6 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"time"
 
 	"github.com/spf13/cobra"
 
@@ -42,6 +41,12 @@ func newListCommand(a *app) *cobra.Command {
 				}
 			}
 			found, err := a.findAll(command.Context(), where, kinds)
+			// Of several clouds, the one that init has written down is surely meant.
+			if is[login.UnnamedError](err) {
+				if project, _, unread := a.projectOfFile(); unread == nil {
+					found, err = a.findAll(command.Context(), project, kinds)
+				}
+			}
 			if err != nil {
 				return err
 			}
@@ -146,11 +151,4 @@ func (a *app) showListing(w io.Writer, l listing) {
 		fmt.Fprintln(w)
 	}
 	showResources(w, l.resources)
-}
-
-func day(t time.Time) string {
-	if t.IsZero() {
-		return "-"
-	}
-	return t.Format(time.DateOnly)
 }

@@ -125,7 +125,7 @@ func (a *app) applyManaged(ctx context.Context, set *managed.Set, consent *conse
 		if len(result.Changes) == 0 {
 			ui.Plan(w, nil)
 		} else {
-			fmt.Fprintf(w, "Made %s%s.\n", count(len(result.Changes), "change"), consent.elapsed())
+			sayf(w, "Made %s%s.", count(len(result.Changes), "change"), consent.elapsed())
 		}
 		showResources(w, result.Resources)
 	})
@@ -139,9 +139,9 @@ func (a *app) destroyManaged(ctx context.Context, set *managed.Set, consent *con
 	}
 	return a.result(result, func(w io.Writer) {
 		if len(result.Changes) == 0 {
-			fmt.Fprintln(w, "The project has nothing of the file's to delete.")
+			sayf(w, "The project has nothing of the file's to delete.")
 		} else {
-			fmt.Fprintf(w, "Deleted %s%s.\n", count(len(result.Changes), "resource"), consent.elapsed())
+			sayf(w, "Deleted %s%s.", count(len(result.Changes), "resource"), consent.elapsed())
 		}
 	})
 }

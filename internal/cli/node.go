@@ -2,7 +2,6 @@ package cli
 
 import (
 	"context"
-	"fmt"
 	"io"
 
 	"github.com/spf13/cobra"
@@ -21,7 +20,7 @@ func newNodeCommand(a *app) *cobra.Command {
 goes first. A host is reset, and joins again. The rest of the file is applied too.`,
 		Example: "  kubestead node replace demo-cp-2\n  kubestead node replace workers-1 --yes --allow-delete",
 		Args:    cobra.ExactArgs(1),
-	}, &replacing, "%s has been replaced%s.\n", func(ctx context.Context, c *cluster.Cluster, args []string, consent cluster.Consent) (*cluster.Result, error) {
+	}, &replacing, "%s has been replaced%s.", func(ctx context.Context, c *cluster.Cluster, args []string, consent cluster.Consent) (*cluster.Result, error) {
 		return c.Replace(ctx, args[0], cluster.Scope{Drain: drain}, consent)
 	})
 	replacing.addAllowDelete(replace)
@@ -32,14 +31,14 @@ goes first. A host is reset, and joins again. The rest of the file is applied to
 		Long:    "Cordon a node and move its pods elsewhere, honouring disruption budgets. `kubectl uncordon` lets pods back.",
 		Example: "  kubestead node drain demo-workers-1\n  kubestead node drain workers-1 --force --drain-timeout 2m",
 		Args:    cobra.ExactArgs(1),
-	}, new(consentFlags), "%s is drained%s; `kubectl uncordon` lets pods back.\n", func(ctx context.Context, c *cluster.Cluster, args []string, consent cluster.Consent) (*cluster.Result, error) {
+	}, new(consentFlags), "%s is drained%s; `kubectl uncordon` lets pods back.", func(ctx context.Context, c *cluster.Cluster, args []string, consent cluster.Consent) (*cluster.Result, error) {
 		return c.Drain(ctx, args[0], drain, consent)
 	}), a.operation(&cobra.Command{
 		Use:     "migrate NODE",
 		Short:   "Drain a node, move its server to another hypervisor, and uncordon it",
 		Example: "  kubestead node migrate demo-workers-1",
 		Args:    cobra.ExactArgs(1),
-	}, new(consentFlags), "%s is on another hypervisor%s.\n", func(ctx context.Context, c *cluster.Cluster, args []string, consent cluster.Consent) (*cluster.Result, error) {
+	}, new(consentFlags), "%s is on another hypervisor%s.", func(ctx context.Context, c *cluster.Cluster, args []string, consent cluster.Consent) (*cluster.Result, error) {
 		return c.Migrate(ctx, args[0], drain, consent)
 	}))
 	for _, sub := range command.Commands() {
@@ -66,7 +65,7 @@ func (a *app) operation(command *cobra.Command, consent *consentFlags, done stri
 			if err != nil {
 				return err
 			}
-			return a.result(result, func(w io.Writer) { fmt.Fprintf(w, done, append(args, c.Name())[0], consent.elapsed()) })
+			return a.result(result, func(w io.Writer) { sayf(w, done, append(args, c.Name())[0], consent.elapsed()) })
 		})(command, args)
 	}
 	consent.add(command)

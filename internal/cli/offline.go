@@ -10,6 +10,7 @@ import (
 
 	"kubestead/api"
 	"kubestead/internal/formats"
+	"kubestead/internal/ui"
 	"kubestead/internal/versions"
 )
 
@@ -29,7 +30,7 @@ func newValidateCommand(a *app) *cobra.Command {
 			return errors.Join(failure, a.result(v, func(w io.Writer) {
 				if v.Valid {
 					for _, d := range drafts {
-						fmt.Fprintln(w, summaryOf(d))
+						ui.Note(w, summaryOf(d))
 					}
 				}
 			}))
@@ -110,4 +111,28 @@ func version() string {
 		return info.Main.Version
 	}
 	return "(devel)"
+}
+
+func newCompletionCommand(a *app) *cobra.Command {
+	return &cobra.Command{
+		Use:   "completion bash|zsh|fish|powershell",
+		Short: "Print the script that completes commands and flags in a shell",
+		Example: `  source <(kubestead completion bash)
+  kubestead completion zsh > "${fpath[1]}/_kubestead"
+  kubestead completion fish | source`,
+		ValidArgs: []string{"bash", "zsh", "fish", "powershell"},
+		Args:      cobra.MatchAll(cobra.ExactArgs(1), cobra.OnlyValidArgs),
+		RunE: func(command *cobra.Command, args []string) error {
+			switch root := command.Root(); args[0] {
+			case "bash":
+				return root.GenBashCompletionV2(a.stdout, true)
+			case "zsh":
+				return root.GenZshCompletion(a.stdout)
+			case "fish":
+				return root.GenFishCompletion(a.stdout, true)
+			default:
+				return root.GenPowerShellCompletionWithDesc(a.stdout)
+			}
+		},
+	}
 }

@@ -95,15 +95,3 @@ func (a *app) showPlan(w io.Writer, plan *cluster.Plan) {
 	list(w, "Open to the world:", plan.Open)
 	ui.Plan(w, plan.Changes)
 }
-
-// list writes a heading and its items, or nothing.
-func list(w io.Writer, heading string, items []string) {
-	if len(items) == 0 {
-		return
-	}
-	fmt.Fprintln(w, heading)
-	for _, item := range items {
-		ui.Note(w, "  "+ui.OneLine(item))
-	}
-	fmt.Fprintln(w)
-}

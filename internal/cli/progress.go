@@ -80,3 +80,8 @@ func (a *app) traced(path *string, run runFunc) runFunc {
 		return err
 	}
 }
+
+func logPath(name string) (string, error) {
+	cache, err := os.UserCacheDir()
+	return filepath.Join(cache, "kubestead", name+".jsonl"), err
+}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"path/filepath"
 	"runtime"
@@ -11,6 +12,7 @@ import (
 	"time"
 
 	"kubestead/internal/cluster"
+	"kubestead/internal/wholefile"
 )
 
 // mostLogLines of the last apply go into a report.
@@ -24,32 +26,18 @@ func (a *app) statusWithReport(ctx context.Context, path string) error {
 	if info, err := os.Lstat(path); path == "-" || err == nil && !info.Mode().IsRegular() {
 		return usagef("--report takes a regular file, and %s is not one", path)
 	}
-	// A draft is 0600 whatever was at the path, and finds a bad path before the slow part.
-	draft, err := os.CreateTemp(filepath.Dir(path), ".kubestead-report-*")
-	if err != nil {
-		return usagef("--report: cannot write in %s: %v", filepath.Dir(path), errors.Unwrap(err))
-	}
-	defer os.Remove(draft.Name())
-	defer draft.Close()
-
-	report := cluster.NewReport(a.document.Cluster)
-	report.Add("kubestead", fmt.Sprintf("%s on %s/%s, at %s", version(), runtime.GOOS, runtime.GOARCH, time.Now().UTC().Format(time.RFC3339)))
+	var report *cluster.Report
 	var status *cluster.Status
-	failure := a.inCluster(ctx, func(ctx context.Context, c *cluster.Cluster) (err error) {
-		status, err = c.StatusWithEvidence(ctx, report)
+	var failure error
+	err := wholefile.Write(path, func(w io.Writer) error {
+		if report, status, failure = a.gather(ctx); ctx.Err() != nil {
+			return ctx.Err()
+		}
+		_, err := io.WriteString(w, report.String())
 		return err
 	})
-	if ctx.Err() != nil {
-		return ctx.Err()
-	}
-	if failure != nil {
-		report.Add("status failed", failure.Error())
-	}
-	report.Add("the last apply on this computer", lastLog(a.document.Cluster.Metadata.Name+"-apply"))
-
-	_, err = draft.WriteString(report.String())
-	if err = errors.Join(err, draft.Close()); err == nil {
-		err = os.Rename(draft.Name(), path)
+	if report == nil {
+		return usagef("--report: cannot write in %s: %v", filepath.Dir(path), errors.Unwrap(err))
 	}
 	if err != nil {
 		return errors.Join(failure, err)
@@ -61,6 +49,21 @@ func (a *app) statusWithReport(ctx context.Context, path string) error {
 	return a.statusResult(status)
 }
 
+// gather returns a report even beside a failure.
+func (a *app) gather(ctx context.Context) (report *cluster.Report, status *cluster.Status, failure error) {
+	report = cluster.NewReport(a.document.Cluster)
+	report.Add("kubestead", fmt.Sprintf("%s on %s/%s, at %s", version(), runtime.GOOS, runtime.GOARCH, time.Now().UTC().Format(time.RFC3339)))
+	failure = a.inCluster(ctx, func(ctx context.Context, c *cluster.Cluster) (err error) {
+		status, err = c.StatusWithEvidence(ctx, report)
+		return err
+	})
+	if failure != nil {
+		report.Add("status failed", failure.Error())
+	}
+	report.Add("the last apply on this computer", lastLog(a.document.Cluster.Metadata.Name+"-apply"))
+	return report, status, failure
+}
+
 // lastLog is the end of a run's log, or empty if there is none.
 func lastLog(name string) string {
 	path, err := logPath(name)
@@ -70,9 +73,4 @@ func lastLog(name string) string {
 	log, _ := os.ReadFile(path)
 	lines := strings.Split(string(log), "\n")
 	return strings.Join(lines[max(0, len(lines)-mostLogLines):], "\n")
-}
-
-func logPath(name string) (string, error) {
-	cache, err := os.UserCacheDir()
-	return filepath.Join(cache, "kubestead", name+".jsonl"), err
 }

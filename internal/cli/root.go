@@ -3,22 +3,17 @@ package cli
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
-	"fmt"
 	"io"
-	"slices"
-	"strings"
+	"os"
 
 	"github.com/go-logr/logr"
 	"github.com/spf13/cobra"
-	"github.com/spf13/pflag"
 	"k8s.io/klog/v2"
 
 	"kubestead/internal/cluster"
 	"kubestead/internal/formats"
 	"kubestead/internal/trace"
-	"kubestead/internal/ui"
 )
 
 const defaultFile = "cluster.yaml"
@@ -143,43 +138,7 @@ func (a *app) inCluster(ctx context.Context, run func(context.Context, *cluster.
 	return run(ctx, c)
 }
 
-// trustHostKey asks even under --yes, which is consent to a plan and not to a stranger.
-func (a *app) trustHostKey(ctx context.Context, name, fingerprint string) (bool, error) {
-	if a.acceptNewHostKeys || !ui.IsTerminal(a.stdin) {
-		return a.trustHostKeyUnasked(ctx, name, fingerprint)
-	}
-	a.note("%s is not in known_hosts. Its key is\n  %s", name, fingerprint)
-	return ui.Confirm(ctx, a.stdin, a.stderr, "Trust it?")
-}
-
-func (a *app) trustHostKeyUnasked(_ context.Context, name, fingerprint string) (bool, error) {
-	if a.acceptNewHostKeys {
-		a.note("%s is new, and is now known by its key %s", name, fingerprint)
-	}
-	return a.acceptNewHostKeys, nil
-}
-
-// result prints a value as JSON if that was asked for, and otherwise calls text.
-func (a *app) result(value any, text func(io.Writer)) error {
-	if a.output != "json" {
-		text(a.stdout)
-		return nil
-	}
-	encoder := json.NewEncoder(a.stdout)
-	encoder.SetIndent("", "  ")
-	encoder.SetEscapeHTML(false)
-	return encoder.Encode(value)
-}
-
-func (a *app) note(format string, args ...any) { ui.Note(a.stderr, fmt.Sprintf(format, args...)) }
-
-// addOutputFlag lets -o choose among formats.
-func (a *app) addOutputFlag(flags *pflag.FlagSet, formats ...string) {
-	choices := strings.Join(formats[:len(formats)-1], ", ") + " or " + formats[len(formats)-1]
-	flags.FuncP("output", "o", "the result's `FORMAT`: "+choices, func(format string) error {
-		if a.output = format; !slices.Contains(formats, format) {
-			return errors.New("it must be " + choices)
-		}
-		return nil
-	})
+func exists(path string) bool {
+	_, err := os.Lstat(path)
+	return err == nil
 }

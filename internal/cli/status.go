@@ -5,8 +5,6 @@ import (
 	"context"
 	"fmt"
 	"io"
-	"net/netip"
-	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -65,9 +63,9 @@ func showStatus(w io.Writer, s *cluster.Status) {
 	list(w, "Add-ons:", addons)
 	showFindings(w, s.Drift, s.Warnings, s.Problems)
 	if s.Healthy {
-		fmt.Fprintf(w, "%s is healthy: Kubernetes %s at https://%s\n", s.Name, s.Kubernetes, s.API.ForUsers())
+		sayf(w, "%s is healthy: Kubernetes %s at https://%s", s.Name, s.Kubernetes, s.API.ForUsers())
 	} else {
-		fmt.Fprintf(w, "%s is not healthy.\n", s.Name)
+		sayf(w, "%s is not healthy.", s.Name)
 	}
 }
 
@@ -91,19 +89,4 @@ func etcdRole(m *kube.EtcdMember) string {
 		return "learner"
 	}
 	return "follower"
-}
-
-func joined(addresses []netip.Addr) string {
-	texts := make([]string, len(addresses))
-	for i, address := range addresses {
-		texts[i] = address.String()
-	}
-	return strings.Join(texts, ", ")
-}
-
-func count(n int, noun string) string {
-	if n == 1 {
-		return "1 " + noun
-	}
-	return fmt.Sprintf("%d %ss", n, noun)
 }

@@ -77,7 +77,7 @@ func (r *Recorder) Summary() string {
 	slices.SortStableFunc(path, func(a, b *span) int { return cmp.Compare(b.end.Sub(b.start), a.end.Sub(a.start)) })
 	var longest []string
 	for _, s := range slices.DeleteFunc(path, func(s *span) bool { return s.name == "" }) {
-		if len(longest) < named {
+		if len(longest) == 0 || len(longest) < named && tenths(s.end.Sub(s.start)) > 0 {
 			longest = append(longest, fmt.Sprintf("%s (%s)", s.name, tenths(s.end.Sub(s.start))))
 		}
 	}

@@ -1,0 +1,89 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"kubestead/api"
+	"kubestead/internal/cluster"
+	"kubestead/internal/engine"
+	"kubestead/internal/ui"
+)
+
+// consentFlags are those of the commands that change things.
+type consentFlags struct {
+	yes, allowDelete, waitForLock bool
+	given                         time.Time
+}
+
+func (f *consentFlags) add(command *cobra.Command) {
+	command.Flags().BoolVarP(&f.yes, "yes", "y", false, "do not ask")
+	command.Flags().BoolVar(&f.waitForLock, "wait-for-lock", false, "wait for another run on this cluster to end")
+}
+
+func (f *consentFlags) addAllowDelete(command *cobra.Command) {
+	command.Flags().BoolVar(&f.allowDelete, "allow-delete", false, "let --yes delete or replace nodes that have joined")
+}
+
+func (f *consentFlags) ask(ctx context.Context, a *app, question string) cluster.Consent {
+	return cluster.Consent{WaitForLock: f.waitForLock, Approve: func(plan *cluster.Plan) error {
+		a.showPlan(a.stderr, plan)
+		return f.approve(ctx, a, question, plan.Changes)
+	}}
+}
+
+// approve returns an error unless the changes, which have been shown, may be made.
+func (f *consentFlags) approve(ctx context.Context, a *app, question string, changes []engine.Change) error {
+	defer func() { f.given = time.Now() }()
+	if f.yes {
+		for _, change := range changes {
+			if change.Disruption == engine.Deletes && !f.allowDelete {
+				return fmt.Errorf("the plan %s; --yes needs --allow-delete for that", loss(change))
+			}
+		}
+		return nil
+	}
+	if !ui.IsTerminal(a.stdin) {
+		return errors.New("there is no terminal to ask on; use --yes to go ahead")
+	}
+	agreed, err := ui.Confirm(ctx, a.stdin, a.stderr, question)
+	if err == nil && !agreed {
+		return errors.New("the plan was declined")
+	}
+	return err
+}
+
+func loss(change engine.Change) string {
+	if change.Kind == api.KindMagnumCluster {
+		return "removes nodes of " + change.Name
+	}
+	return "removes " + change.Name + ", which has joined the cluster"
+}
+
+// elapsed words the time since consent, or is empty if none was needed.
+func (f *consentFlags) elapsed() string {
+	if f.given.IsZero() {
+		return ""
+	}
+	return " after " + time.Since(f.given).Round(100*time.Millisecond).String()
+}
+
+// trustHostKey asks even under --yes, which is consent to a plan and not to a stranger.
+func (a *app) trustHostKey(ctx context.Context, name, fingerprint string) (bool, error) {
+	if a.acceptNewHostKeys || !ui.IsTerminal(a.stdin) {
+		return a.trustHostKeyUnasked(ctx, name, fingerprint)
+	}
+	a.note("%s is not in known_hosts. Its key is\n  %s", name, fingerprint)
+	return ui.Confirm(ctx, a.stdin, a.stderr, "Trust it?")
+}
+
+func (a *app) trustHostKeyUnasked(_ context.Context, name, fingerprint string) (bool, error) {
+	if a.acceptNewHostKeys {
+		a.note("%s is new, and is now known by its key %s", name, fingerprint)
+	}
+	return a.acceptNewHostKeys, nil
+}
