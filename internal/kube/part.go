@@ -35,8 +35,9 @@ const (
 // interrupted is the stamp of a part while it is being made again.
 const interrupted = "interrupted"
 
+// stampFile is root's alone, since a password could be guessed from its digest.
 func stampFile(part, stamp string) host.File {
-	return host.File{Path: stampDir + "/" + part, Mode: 0o644, Content: stamp + "\n"}
+	return host.File{Path: stampDir + "/" + part, Mode: 0o600, Content: stamp + "\n"}
 }
 
 // part is one piece of a node's setup. When it is done, the node gets a stamp
