@@ -76,7 +76,7 @@ pools:
 		sameFootprint(t, "host-1", before["host-1"])
 	})
 	step(t, "of two applies at once, one builds the cluster", func(t *testing.T) {
-		outcomes := make([]outcome, 2)
+		outcomes, uploads := make([]outcome, 2), countUploads(t)
 		var both sync.WaitGroup
 		for i := range outcomes {
 			both.Go(func() { outcomes[i] = c.run("apply", "--yes", "--kubeconfig", c.kubeconfig) })
@@ -85,6 +85,7 @@ pools:
 		slices.SortFunc(outcomes, func(a, b outcome) int { return a.code - b.code })
 		outcomes[0].expect(t, 0, "metal is ready")
 		outcomes[1].expect(t, 3, "locked by")
+		checkSentOnce(t, uploads())
 		c.checkTraffic(t, 1)
 		c.settled(t)
 		c.run("ssh", "worker", "--", "whoami").expect(t, 0, "debian")
