@@ -7,13 +7,18 @@ import (
 	"fmt"
 	"net"
 	"net/netip"
+	"slices"
 	"strconv"
 	"sync"
+	"time"
 
 	"kubestead/api"
+	"kubestead/internal/engine"
 	"kubestead/internal/facts"
 	"kubestead/internal/host"
 )
+
+const rerouteTime = time.Minute
 
 // access knows how to reach machines over SSH, and closes what it has opened.
 type access struct {
@@ -153,19 +158,20 @@ func (a *access) findRoute(ctx context.Context, entrances []facts.Entrance, mach
 	}
 	var failure error
 	for _, entrance := range entrances {
-		var holders []facts.Machine
+		var holders, others []facts.Machine
 		for _, m := range machines {
-			if m.Down == "" && (m.Name == entrance.Machine || entrance.Machine == "" && m.Pool == api.ControlPlanePool) {
+			switch {
+			case m.Down != "":
+			case m.Name == entrance.Machine || entrance.Machine == "" && m.Pool == api.ControlPlanePool:
 				holders = append(holders, m)
+			case m.Pool == api.ControlPlanePool:
+				others = append(others, m)
 			}
 		}
 		if len(holders) == 0 {
 			continue
 		}
-		gateway, err := a.machine(entrance.Address, nil, holders...)
-		if err == nil {
-			err = gateway.Connect(ctx)
-		}
+		gateway, err := a.enter(ctx, entrance.Address, holders, others)
 		if err == nil {
 			return &route{a, gateway, entrance.Machine}, silent, nil
 		}
@@ -175,6 +181,27 @@ func (a *access) findRoute(ctx context.Context, entrances []facts.Entrance, mach
 		}
 	}
 	return nil, silent, cmp.Or(failure, errors.New("the SSH floating IP leads to no running control-plane node; `kubestead apply` repairs that"))
+}
+
+// enter connects to one of an address's holders. Routers follow a floating IP some
+// seconds after the API has moved it, so it waits while one of the others answers there.
+func (a *access) enter(ctx context.Context, address netip.Addr, holders, others []facts.Machine) (gateway *host.Host, _ error) {
+	connect := func(oneOf []facts.Machine) (*host.Host, error) {
+		h, err := a.machine(address, nil, oneOf...)
+		if err != nil {
+			return nil, err
+		}
+		return h, h.Connect(ctx)
+	}
+	err := engine.Await(ctx, rerouteTime, func(context.Context) (err error) {
+		if gateway, err = connect(holders); errors.Is(err, host.ErrHostKey) && len(others) > 0 {
+			if _, stranger := connect(slices.Concat(holders, others)); !errors.Is(stranger, host.ErrHostKey) {
+				return engine.NotYet("%s still leads to the node that had it before", address)
+			}
+		}
+		return engine.Final(err)
+	})
+	return gateway, err
 }
 
 func (r *route) to(m facts.Machine) (*host.Host, error) {
