@@ -31,6 +31,10 @@ type Fault struct {
 	Drop bool
 	// AfterEffect carries the call out first, so that only its answer is lost.
 	AfterEffect bool
+	// LateEffect carries the call out this long after its client was told of a failure, as behind a proxy that gave up.
+	LateEffect time.Duration
+	// Delay is added to the latency of a call that is carried out.
+	Delay time.Duration
 }
 
 // Hook decides the fault of a call as it arrives. Hooks run one at a time and may call the cloud's
@@ -89,7 +93,7 @@ func (f *faults) decide(call Call) Fault {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	for _, hook := range f.hooks {
-		if fault := (*hook)(call); fault.strikes() {
+		if fault := (*hook)(call); fault != (Fault{}) {
 			return fault
 		}
 	}

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"testing/synctest"
 	"time"
 
 	"kubestead/sandbox/cloudsim"
@@ -78,6 +79,18 @@ func TestLostAnswers(t *testing.T) {
 		giveUp()
 		c.want(200, "GET "+ownNetworks).has("networks.#", "1")
 	}
+}
+
+func TestCallThatTakesEffectAfterItsFailure(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		cloud := cloudsim.New(cloudsim.Options{})
+		c := login(t, cloud, "sandbox")
+		cloud.Inject(cloudsim.Matching("POST", "networks$", 1, cloudsim.Fault{Status: 504, LateEffect: time.Minute}))
+		c.want(504, "POST "+networks, `{"network": {"name": "net"}}`)
+		c.want(200, "GET "+ownNetworks).has("networks.#", "0")
+		time.Sleep(time.Minute)
+		c.want(200, "GET "+ownNetworks).has("networks.#", "1")
+	})
 }
 
 func TestServersInError(t *testing.T) {

@@ -77,8 +77,11 @@ func (c *Cloud) serve(w http.ResponseWriter, hr *http.Request, s *service, path 
 	var answer []byte
 	if !fault.strikes() || fault.AfterEffect {
 		// A real cloud finishes a call whose client has left, so this wait cannot be cancelled.
-		time.Sleep(latency)
+		time.Sleep(latency + fault.Delay)
 		c.locked(func() { status, answer = c.answer(s, r) })
+	} else if fault.LateEffect > 0 {
+		r.replyHeader = http.Header{}
+		c.locked(func() { c.clock.after(fault.LateEffect, func() { c.answer(s, r) }) })
 	}
 	if fault.Hang {
 		<-hr.Context().Done()
