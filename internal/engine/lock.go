@@ -89,7 +89,7 @@ func acquire(ctx context.Context, lock Lock, holder string, wait bool) error {
 // keepRenewing returns when ctx ends or the lease is lost.
 func keepRenewing(ctx context.Context, lock Lock) error {
 	last := time.Now()
-	for sleep(ctx, renewEvery) == nil {
+	for Sleep(ctx, renewEvery) == nil {
 		asked := time.Now()
 		// A renewal is never cut short, or Release would not know the lock's state.
 		bounded, cancel := context.WithDeadline(context.WithoutCancel(ctx), last.Add(giveUpAfter))

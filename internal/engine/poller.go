@@ -32,7 +32,7 @@ func (p *Poller[T]) Next(ctx context.Context) (none T, _ error) {
 		return none, ctx.Err()
 	}
 	if !p.started.After(asked) {
-		if err := sleep(ctx, p.every-time.Since(p.started)); err != nil {
+		if err := Sleep(ctx, p.every-time.Since(p.started)); err != nil {
 			return none, err
 		}
 		started := time.Now()

@@ -35,7 +35,7 @@ func Retry(ctx context.Context, try func(context.Context) error) error {
 		if ctx.Err() == nil {
 			emit(ctx, Event{Type: Retrying, Message: err.Error()})
 		}
-		if err := sleep(ctx, max(delays.NextBackOff(), verdictOf(err).after)); err != nil {
+		if err := Sleep(ctx, max(delays.NextBackOff(), verdictOf(err).after)); err != nil {
 			return err
 		}
 		ctx = context.WithValue(ctx, retriedKey{}, true)
@@ -75,7 +75,7 @@ func Await(ctx context.Context, timeout time.Duration, check func(context.Contex
 		}
 		cause = err
 		pause := min(max(time.Since(started)/pollFraction, pollShortest), pollLongest)
-		if sleep(bounded, max(pause, verdictOf(err).after)) != nil {
+		if Sleep(bounded, max(pause, verdictOf(err).after)) != nil {
 			break
 		}
 	}
@@ -85,7 +85,8 @@ func Await(ctx context.Context, timeout time.Duration, check func(context.Contex
 	return Final(fmt.Errorf("gave up after %s: %w", timeout, cause))
 }
 
-func sleep(ctx context.Context, d time.Duration) error {
+// Sleep ends early, with its error, if ctx does.
+func Sleep(ctx context.Context, d time.Duration) error {
 	select {
 	case <-time.After(d):
 		return nil

@@ -17,8 +17,9 @@ const (
 	// callTimeout is longer than that of the proxies in front of most clouds, whose 504 says more than we could.
 	callTimeout = 3 * time.Minute
 	// idleTimeout is under Apache's 5 s. A POST on a connection that the far side is closing cannot be sent again.
-	idleTimeout     = 4 * time.Second
-	hostConnections = 32
+	idleTimeout = 4 * time.Second
+	// hostConnections is more than Nova, Neutron and Cinder are called at once, since they can share a host and the lock's renewal cannot wait.
+	hostConnections = 128
 )
 
 // httpClient returns a client for the cloud, and the certificates of cacert.

@@ -1,5 +1,5 @@
 // Package rest is the wire to OpenStack: typed collections, paging, and the one
-// place where answers become errors. It retries nothing; it says what is worth retrying.
+// place where answers become errors. It repeats no call that may have taken effect; it says what is worth retrying.
 package rest
 
 import (
@@ -67,7 +67,7 @@ type Client struct {
 func New(ctx context.Context, session *login.Session) (*Client, error) {
 	open := func(name string, kind login.Service) service {
 		client, err := session.Client(kind)
-		return service{name: name, client: client, absent: err}
+		return service{name: name, client: client, absent: err, gate: newGate()}
 	}
 	neutron, nova, glance := open("Neutron", login.Network), open("Nova", login.Compute), open("Glance", login.Image)
 	cinder, octavia := open("Cinder", login.Volume), open("Octavia", login.LoadBalancer)
@@ -121,7 +121,7 @@ func New(ctx context.Context, session *login.Session) (*Client, error) {
 		Monitors:  Collection[Monitor]{service: octavia, path: "lbaas/healthmonitors", one: "healthmonitor", many: "healthmonitors", query: own},
 		Providers: Collection[Provider]{service: octavia, path: "lbaas/providers", many: "providers"},
 
-		neutron: neutron, nova: nova, novaWithReasons: service{name: nova.name, client: &newer}, glance: glance, cinder: cinder, octavia: octavia,
+		neutron: neutron, nova: nova, novaWithReasons: service{name: nova.name, client: &newer, gate: nova.gate}, glance: glance, cinder: cinder, octavia: octavia,
 	}, nil
 }
 
@@ -150,6 +150,8 @@ type service struct {
 	absent error
 	// fault is the Dialect's.
 	fault func(body []byte) string
+	// gate is nil for a Service, whose callers look things up by what is not found.
+	gate *gate
 }
 
 type request struct {
@@ -159,12 +161,19 @@ type request struct {
 	body, result any
 }
 
-// do makes one call. A change that has started is not cut short by
-// cancellation, so that its outcome is known; deadlines still hold.
 func (s service) do(ctx context.Context, r request) (http.Header, error) {
-	if s.absent != nil {
+	switch {
+	case s.absent != nil:
 		return nil, s.absent
+	case s.gate == nil:
+		return s.send(ctx, r)
 	}
+	return s.gate.pass(ctx, func() (http.Header, error) { return s.send(ctx, r) })
+}
+
+// send makes one call. A change that has started is not cut short by
+// cancellation, so that its outcome is known; deadlines still hold.
+func (s service) send(ctx context.Context, r request) (http.Header, error) {
 	if err := ctx.Err(); err != nil {
 		return nil, err
 	}

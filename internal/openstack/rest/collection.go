@@ -9,6 +9,8 @@ import (
 	"net/url"
 	"strconv"
 	"time"
+
+	"kubestead/internal/engine"
 )
 
 // Collection is all objects of one kind. The With methods return changed copies.
@@ -45,6 +47,12 @@ func (c Collection[T]) WithRevision(revision int) Collection[T] {
 	return c
 }
 
+// WithOwnQueue does not wait behind the service's other calls, nor for a pause that one of them was asked for.
+func (c Collection[T]) WithOwnQueue() Collection[T] {
+	c.gate = newGate()
+	return c
+}
+
 // List reads every page.
 func (c Collection[T]) List(ctx context.Context) ([]T, error) {
 	all, _, err := c.ListAt(ctx)
@@ -60,6 +68,9 @@ func (c Collection[T]) ListAt(ctx context.Context) (all []T, at time.Time, _ err
 	for {
 		var page map[string]json.RawMessage
 		header, err := c.do(ctx, request{method: http.MethodGet, path: path, query: c.query, result: &page})
+		if c.query.Has("marker") && (Is(err, http.StatusNotFound) || Is(err, http.StatusBadRequest)) {
+			err = engine.Passing(err) // the last page's last object has been deleted meanwhile
+		}
 		if err != nil {
 			return nil, at, err
 		}

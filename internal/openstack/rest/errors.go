@@ -27,6 +27,8 @@ type Error struct {
 	// Type is Neutron's name for the cause, such as OverQuota.
 	Type    string
 	Message string
+
+	retryAfter time.Duration
 }
 
 func (e *Error) Error() string {
@@ -90,7 +92,7 @@ func (s service) explain(r request, err error) error {
 	if !ok {
 		return Classify(fmt.Errorf("calling %s: %w", s.name, err))
 	}
-	e := &Error{Service: s.name, Method: r.method, Path: r.path, Status: answer.Actual}
+	e := &Error{Service: s.name, Method: r.method, Path: r.path, Status: answer.Actual, retryAfter: retryAfter(answer.ResponseHeader)}
 	e.Type, e.Message = readFault(answer.Body)
 	if s.fault != nil {
 		e.Message = cmp.Or(s.fault(answer.Body), e.Message)
