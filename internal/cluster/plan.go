@@ -126,6 +126,8 @@ func (c *Cluster) plan(s *survey, scope Scope) (_ *Plan, err error) {
 		if err := c.planKubernetes(g, s, scope, gr, plan); err != nil {
 			return nil, err
 		}
+	} else if g.Len() > 0 && len(g.Changes()) == 0 {
+		plan.Unhealthy = []string{"a server or a load balancer is still starting"}
 	}
 	plan.Changes = append(g.Changes(), gr.later...)
 	// After an eviction, the nodes that stay have yet to forget their former peers.

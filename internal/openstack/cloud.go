@@ -7,6 +7,7 @@ package openstack
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"time"
 
@@ -46,7 +47,9 @@ func logInTo(ctx context.Context, request login.Request, projectID string) (*log
 		return nil, err
 	}
 	session, err := logIn(ctx, config)
-	if err != nil {
+	if errors.Is(err, login.ErrNoRegion) {
+		return nil, engine.Refuse(err)
+	} else if err != nil {
 		return nil, err
 	}
 	if projectID != "" && projectID != session.ProjectID {

@@ -192,7 +192,10 @@ func (k *keyring) issue(ctx context.Context, inUse string, onHosts bool) (made r
 	} else if err != nil {
 		return made, err
 	}
-	return made, k.note(ctx, k.ledger, ownerKey(made.ID)+"="+k.me(), credentialTag(made.ID))
+	// Starting again would throw a good credential away, and its tags might land after they were struck.
+	return made, engine.Retry(ctx, func(ctx context.Context) error {
+		return k.note(ctx, k.ledger, ownerKey(made.ID)+"="+k.me(), credentialTag(made.ID))
+	})
 }
 
 // delegatedRoles keeps an administrator's power, which reaches all projects, out of the cluster.

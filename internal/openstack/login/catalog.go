@@ -33,6 +33,9 @@ const (
 // ErrNoService is wrapped by the error for a service that the catalog lacks.
 var ErrNoService = errors.New("the cloud has no such service")
 
+// ErrNoRegion is wrapped by the error for a region that the catalog lacks.
+var ErrNoRegion = errors.New("the cloud has no region")
+
 // catalogTypes are the names that a service goes by, the best first.
 func (s Service) catalogTypes() []string {
 	switch s {
@@ -104,7 +107,7 @@ func (s *Session) chooseRegion() (string, error) {
 	case len(all) == 0 || slices.Contains(all, wanted):
 		return wanted, nil
 	case wanted != "":
-		return "", fmt.Errorf("the cloud has no region %q, only %s%s", wanted, strings.Join(all, ", "), suggest.Hint(wanted, all))
+		return "", fmt.Errorf("%w %q, only %s%s", ErrNoRegion, wanted, strings.Join(all, ", "), suggest.Hint(wanted, all))
 	case len(all) > 1:
 		return "", fmt.Errorf("the cloud has the regions %s; choose one with region_name, OS_REGION_NAME or openstack.region", strings.Join(all, ", "))
 	}
