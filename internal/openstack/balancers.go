@@ -127,7 +127,7 @@ func membersOf(nodes []*node, f family, port int) []rest.Member {
 // awaitBalancer returns a balancer once it can be changed.
 func (p *planner) awaitBalancer(ctx context.Context, id string) (balancer rest.Balancer, _ error) {
 	err := engine.Await(ctx, balancerTimeout, func(ctx context.Context) (err error) {
-		switch balancer, err = latest(ctx, p.sweeper.balancers, p.api.Balancers, id); {
+		switch balancer, err = p.sweeper.balancers.latest(ctx, id); {
 		case err != nil || balancer.Status == statusActive:
 			return err
 		case balancer.Status == statusError:

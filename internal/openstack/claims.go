@@ -98,7 +98,7 @@ func (s *sweeper) removeClaim(ctx context.Context, v rest.Volume) error {
 }
 
 func (s *sweeper) removeSnapshot(ctx context.Context, snapshot rest.Snapshot) error {
-	return awaitGone(ctx, s.snapshots, snapshot.ID, func(ctx context.Context, current rest.Snapshot) error {
+	return s.snapshots.awaitGone(ctx, snapshot.ID, func(ctx context.Context, current rest.Snapshot) error {
 		switch {
 		case current.Status == "available" || current.Status == "error":
 			if err := remove(ctx, s.api.Snapshots, snapshot.ID); err != nil {

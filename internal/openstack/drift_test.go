@@ -153,7 +153,7 @@ func TestIngressComesMovesAndGoes(t *testing.T) {
 	w.apply(file)
 	holders := func() string {
 		inv := w.inventory()
-		return joined(each(inv.nodeIDs(), func(id nodeID) []int {
+		return joined(each(inv.nodeIDs, func(id nodeID) []int {
 			port := one(w, inv.ports, id.resource())
 			return []int{len(port.Pairs), len(port.Groups)}
 		}))

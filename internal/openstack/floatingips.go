@@ -171,7 +171,7 @@ func (p *planner) noteEgress() {
 		}
 	}
 	for _, ip := range p.o.project.floatingIPs {
-		if _, onNode := p.o.nodeWithPort(ip.PortID); onNode && !p.o.floatingIPs.has(ip.ID) {
+		if _, onNode := p.o.portOwners[ip.PortID]; onNode && !p.o.floatingIPs.has(ip.ID) {
 			p.egress = append(p.egress, engine.Known(ip.Address))
 		}
 	}

@@ -88,6 +88,16 @@ type Inventory struct {
 	balancers    marked[rest.Balancer]
 	locks        []rest.SecurityGroup
 
+	// nodeIDs are the nodes that have a server or a primary port, the control plane first.
+	nodeIDs []nodeID
+	// ownServers and strangers are the project's servers by ID, and portOwners the nodes by their primary port's.
+	ownServers, strangers map[string]rest.Server
+	portOwners            map[string]nodeID
+
+	record facts.Record
+	// noRecord says why the record cannot be read.
+	noRecord error
+
 	project *project
 }
 
@@ -107,14 +117,15 @@ func (c *Cloud) Inventory(ctx context.Context, name string) (*Inventory, error) 
 // readUnlistedServers asks for each server that holds one of the cluster's ports but was
 // not listed. Nova's list leaves out soft-deleted servers, and those of a cell that is down.
 func (c *Cloud) readUnlistedServers(ctx context.Context, name string, p *project) error {
+	listed := setOf(idsOf(p.servers))
 	for _, port := range ownedBy(c, name, p.ports).all() {
-		if _, listed := byID(p.servers, port.DeviceID); listed || !strings.HasPrefix(port.DeviceOwner, "compute:") || port.DeviceID == "" {
+		if listed[port.DeviceID] || !strings.HasPrefix(port.DeviceOwner, "compute:") || port.DeviceID == "" {
 			continue
 		}
 		server, err := retried(ctx, func(ctx context.Context) (rest.Server, error) { return c.api.Servers.Get(ctx, port.DeviceID) })
 		switch {
 		case err == nil:
-			p.servers = append(p.servers, server)
+			p.servers, listed[server.ID] = append(p.servers, server), true
 		case !rest.Is(err, http.StatusNotFound):
 			return err
 		}
@@ -133,7 +144,30 @@ func (c *Cloud) inventoryOf(name string, p *project) *Inventory {
 	i.locks = i.groups[theLock]
 	delete(i.groups, theLock)
 	i.rankTwins()
+	i.indexNodes()
+	nodes, _ := i.groups.get(theNodes)
+	i.record, i.noRecord = decodeRecord(nodes.Tags)
 	return i
+}
+
+func (i *Inventory) indexNodes() {
+	i.ownServers, i.strangers, i.portOwners = indexByID(i.servers.all()), map[string]rest.Server{}, map[string]nodeID{}
+	for _, server := range i.project.servers {
+		if _, own := i.ownServers[server.ID]; !own {
+			i.strangers[server.ID] = server
+		}
+	}
+	for _, resource := range distinct(slices.AppendSeq(slices.Collect(maps.Keys(i.servers)), maps.Keys(i.ports))) {
+		id, isNode := parseNode(resource)
+		if !isNode {
+			continue
+		}
+		i.nodeIDs = append(i.nodeIDs, id)
+		if port, ok := i.ports.get(resource); ok {
+			i.portOwners[port.ID] = id
+		}
+	}
+	slices.SortFunc(i.nodeIDs, nodeID.compare)
 }
 
 // rankTwins puts first, of each set of twins, the one that the rest of the cluster relies on.
@@ -187,27 +221,7 @@ func (i *Inventory) Empty() bool {
 }
 
 // Record returns the cluster's record, if it has one that this release can read.
-func (i *Inventory) Record() (facts.Record, bool) {
-	r, err := i.record()
-	return r, err == nil
-}
-
-func (i *Inventory) record() (facts.Record, error) {
-	group, _ := i.groups.get(theNodes)
-	return decodeRecord(group.Tags)
-}
-
-// nodeIDs lists the nodes that have a server or a primary port, the control plane first.
-func (i *Inventory) nodeIDs() []nodeID {
-	var ids []nodeID
-	for _, resource := range slices.AppendSeq(slices.Collect(maps.Keys(i.servers)), maps.Keys(i.ports)) {
-		if id, ok := parseNode(resource); ok {
-			ids = append(ids, id)
-		}
-	}
-	slices.SortFunc(ids, nodeID.compare)
-	return slices.Compact(ids)
-}
+func (i *Inventory) Record() (facts.Record, bool) { return i.record, i.noRecord == nil }
 
 // server returns a node's server, unless it is deleted and merely kept.
 func (i *Inventory) server(id nodeID) (rest.Server, bool) {
@@ -218,7 +232,7 @@ func (i *Inventory) server(id nodeID) (rest.Server, bool) {
 // Machines lists the cluster's servers, the control plane first.
 func (i *Inventory) Machines() []facts.Machine {
 	var machines []facts.Machine
-	for _, id := range i.nodeIDs() {
+	for _, id := range i.nodeIDs {
 		if server, ok := i.server(id); ok {
 			port, _ := i.ports.get(id.resource())
 			machines = append(machines, machineOf(i.Name, id, server, i.addressesOf(port)))
@@ -229,8 +243,7 @@ func (i *Inventory) Machines() []facts.Machine {
 
 // addressesOf returns a port's addresses in the order of the cluster's families.
 func (i *Inventory) addressesOf(port rest.Port) []netip.Addr {
-	record, _ := i.Record()
-	return addressesIn(record.Fixed.Machines, port)
+	return addressesIn(i.record.Fixed.Machines, port)
 }
 
 // addressesIn returns a port's address for each range: the one inside it, or
@@ -257,7 +270,7 @@ func addressesIn(ranges []netip.Prefix, port rest.Port) []netip.Addr {
 func (i *Inventory) Entrances() []facts.Entrance {
 	var entrances []facts.Entrance
 	if ip, ok := i.floatingIPs.get(theSSH); ok {
-		if holder, ok := i.nodeWithPort(ip.PortID); ok {
+		if holder, ok := i.portOwners[ip.PortID]; ok {
 			entrances = append(entrances, facts.Entrance{Address: ip.Address, Machine: holder.name(i.Name)})
 		}
 	}
@@ -267,13 +280,6 @@ func (i *Inventory) Entrances() []facts.Entrance {
 		}
 	}
 	return entrances
-}
-
-func (i *Inventory) nodeWithPort(portID string) (nodeID, bool) {
-	return first(i.nodeIDs(), func(id nodeID) bool {
-		port, ok := i.ports.get(id.resource())
-		return ok && port.ID == portID
-	})
 }
 
 // endpointPorts returns the VIP's port, or the port of each family's balancer.

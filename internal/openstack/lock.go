@@ -22,11 +22,16 @@ import (
 // That group exists only while the lock is held. When the quota has no room for
 // it, the lease goes on one of the cluster's other groups instead.
 func (c *Cloud) Lock(name string) engine.Lock {
-	return &lock{cloud: c, cluster: name, token: rand.Text()}
+	return c.newLock(name)
+}
+
+func (c *Cloud) newLock(name string) *lock {
+	return &lock{cloud: c, groups: c.api.Groups.WithOwnQueue(), cluster: name, token: rand.Text()}
 }
 
 type lock struct {
 	cloud          *Cloud
+	groups         rest.Collection[rest.SecurityGroup]
 	cluster, token string
 	holder         string
 	renewals       int
@@ -80,7 +85,7 @@ func olderFirst(a, b rest.SecurityGroup) int {
 }
 
 func (l *lock) read(ctx context.Context) (leases, error) {
-	groups, now, err := l.cloud.api.Groups.ListAt(ctx)
+	groups, now, err := l.groups.ListAt(ctx)
 	if err == nil && now.IsZero() {
 		err = errors.New("the lock cannot be timed: Neutron's answer has no Date header")
 	}
@@ -110,7 +115,7 @@ func (l *lock) Acquire(ctx context.Context, holder string) error {
 }
 
 func (l *lock) create(ctx context.Context, spare []lease) error {
-	_, err := l.cloud.api.Groups.Create(ctx, rest.SecurityGroup{Header: rest.Header{
+	_, err := l.groups.Create(ctx, rest.SecurityGroup{Header: rest.Header{
 		Name: l.cluster + "-lock", Description: l.stamp(mark{cluster: l.cluster, resource: theLock}),
 	}})
 	l.bare = rest.IsOverQuota(err) && len(spare) == 0
@@ -137,7 +142,7 @@ func (l *lock) stamp(m mark) string {
 
 // write puts this run's lease on a group that is still as it was read.
 func (l *lock) write(ctx context.Context, on lease) error {
-	group, err := l.cloud.api.Groups.WithRevision(on.Revision).Update(ctx, on.ID, rest.Fields{"description": l.stamp(on.mark)})
+	group, err := l.groups.WithRevision(on.Revision).Update(ctx, on.ID, rest.Fields{"description": l.stamp(on.mark)})
 	if rest.Is(err, http.StatusNotFound) {
 		return engine.Passing(err)
 	}
@@ -211,19 +216,27 @@ func (l *lock) Release(ctx context.Context) error {
 	return l.clear(ctx, found.own)
 }
 
-// clearExpired removes what dead runs left behind.
-func (l *lock) clearExpired(ctx context.Context) error {
-	found, err := l.read(ctx)
-	if err != nil {
-		return err
+// planUnlock removes what a dead run has left of the lock. Taking the lock does that too,
+// but a run that finds nothing to do takes none. If suspect, a lease counts before it has expired.
+func (c *Cloud) planUnlock(g *engine.Graph, inv *Inventory, suspect bool) {
+	seen := c.leasesOf(inv.Name, "", inv.project.groups, inv.project.now)
+	if len(seen.expired) == 0 && (!suspect || len(seen.rivals) == 0) {
+		return
 	}
-	return l.clear(ctx, found.expired)
+	g.Do(stepTo(engine.Delete, kindLock, inv.Name, "left by another run"), func(ctx context.Context) error {
+		l := c.newLock(inv.Name)
+		found, err := l.read(ctx)
+		if err != nil {
+			return err
+		}
+		return l.clear(ctx, found.expired)
+	})
 }
 
 // clear removes leases that are still as they were read.
 func (l *lock) clear(ctx context.Context, leases []lease) error {
 	for _, old := range leases {
-		groups := l.cloud.api.Groups.WithRevision(old.Revision)
+		groups := l.groups.WithRevision(old.Revision)
 		var err error
 		if old.mark.resource == theLock {
 			err = remove(ctx, groups, old.ID)

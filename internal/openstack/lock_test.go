@@ -1,6 +1,7 @@
 package openstack
 
 import (
+	"context"
 	"errors"
 	"net/http"
 	"slices"
@@ -11,6 +12,7 @@ import (
 
 	"kubestead/internal/engine"
 	"kubestead/internal/openstack/login"
+	"kubestead/internal/openstack/rest"
 	"kubestead/sandbox/cloudsim"
 )
 
@@ -87,7 +89,7 @@ func TestExpiredLockIsTakenOverByOne(t *testing.T) {
 	w.heldBy("quick")
 }
 
-func TestDeadRunsLockIsNoChangeAndNoLeak(t *testing.T) {
+func TestDeadRunsLockIsNoLeak(t *testing.T) {
 	clock := newClock()
 	w := simulated(t, cloudsim.Options{Now: clock.now})
 	before, file := w.contents(), w.file()
@@ -97,7 +99,9 @@ func TestDeadRunsLockIsNoChangeAndNoLeak(t *testing.T) {
 	}
 	w.apply(file)
 	die()
-	w.equal("plan", w.changes(file), "[]")
+	w.equal("plan", w.changes(file), "[delete lock demo]")
+	w.apply(file)
+	die()
 	w.check(w.destroy(w.demo))
 	w.unchanged(before)
 
@@ -107,6 +111,36 @@ func TestDeadRunsLockIsNoChangeAndNoLeak(t *testing.T) {
 	w.PlanTeardown(g, w.inventory(), TeardownOptions{})
 	w.check(g.Run(w.Context(), 1))
 	w.unchanged(before)
+}
+
+// A renewal that queued behind a slow cloud's other calls would lose the lease.
+func TestLockPassesCallsThatHang(t *testing.T) {
+	w := simulated(t, cloudsim.Options{})
+	lock := w.Lock(w.demo)
+	w.check(lock.Acquire(w.Context(), "ann"))
+	const admitted = 3 * 32
+	arrived := make(chan struct{}, 3*100)
+	w.sim.Inject(func(c cloudsim.Call) cloudsim.Fault {
+		if c.Method == http.MethodGet {
+			arrived <- struct{}{}
+		}
+		return cloudsim.Fault{Hang: c.Method == http.MethodGet}
+	})
+	hanging, giveUp := context.WithCancel(w.Context())
+	defer giveUp()
+	r := startReading(hanging)
+	for range 100 {
+		read(r, new([]rest.Port), w.api.Ports.List)
+		read(r, new([]rest.Server), w.api.Servers.List)
+		read(r, new([]rest.Volume), w.api.Volumes.List)
+	}
+	for range admitted {
+		<-arrived
+	}
+	w.check(lock.Renew(w.Context()))
+	w.equal("calls beyond those admitted", len(arrived), 0)
+	giveUp()
+	w.contains(r.Wait(), "canceled")
 }
 
 func TestLockWithAFullQuota(t *testing.T) {

@@ -9,6 +9,22 @@ import (
 	"kubestead/internal/suggest"
 )
 
+func byID[T rest.Object](objects []T, id string) (T, bool) {
+	return first(objects, func(o T) bool { return o.Head().ID == id })
+}
+
+func indexByID[T rest.Object](objects []T) map[string]T {
+	index := make(map[string]T, len(objects))
+	for _, o := range objects {
+		index[o.Head().ID] = o
+	}
+	return index
+}
+
+func idsOf[T rest.Object](objects []T) []string {
+	return each(objects, func(o T) string { return o.Head().ID })
+}
+
 // lookUp finds the one object that a file's name or ID means.
 func lookUp[T rest.Object](kind, ref string, among []T) (none T, _ error) {
 	if object, ok := byID(among, ref); ok {

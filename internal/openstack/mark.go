@@ -177,7 +177,3 @@ func (m marked[T]) has(id string) bool {
 	}
 	return false
 }
-
-func byID[T rest.Object](objects []T, id string) (T, bool) {
-	return first(objects, func(o T) bool { return o.Head().ID == id })
-}

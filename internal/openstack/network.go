@@ -30,10 +30,6 @@ func (s *segment) same(other *segment) bool {
 	return slices.Equal(idsOf(s.subnets), idsOf(other.subnets))
 }
 
-func idsOf[T rest.Object](objects []T) []string {
-	return each(objects, func(o T) string { return o.Head().ID })
-}
-
 // planNetwork settles the cluster's home segment, and its way out.
 func (p *planner) planNetwork() {
 	settings := p.spec.OpenStack

@@ -67,7 +67,7 @@ func (c *Cloud) Observe(ctx context.Context, cluster *api.Cluster) (*Observed, e
 	if err := r.Wait(); err != nil {
 		return nil, err
 	}
-	if _, err := o.record(); err != nil && !errors.Is(err, errNoRecord) {
+	if err := o.noRecord; err != nil && !errors.Is(err, errNoRecord) {
 		return nil, engine.Refuse(err)
 	}
 	return o, c.observeDetails(ctx, &cluster.Spec, o)

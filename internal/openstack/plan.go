@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"net/netip"
 	"slices"
+	"sync"
 
 	"kubestead/api"
 	"kubestead/internal/engine"
@@ -90,6 +91,7 @@ type Node struct {
 func (c *Cloud) Plan(g *engine.Graph, cluster *api.Cluster, o *Observed, opts PlanOptions) (*Infrastructure, error) {
 	p := newPlanner(c, g, cluster, o, opts)
 
+	c.planUnlock(g, o.Inventory, false)
 	p.planNetwork()
 	p.resolvePools()
 	p.resolveEndpoints()
@@ -142,6 +144,9 @@ type planner struct {
 	o       *Observed
 	opts    PlanOptions
 	sweeper *sweeper
+	// These are worked out once from what was observed, since every port needs them.
+	oldVIPs        []netip.Addr
+	addressHolders func() map[rest.FixedIP]rest.Port
 
 	problems api.Problems
 	warnings []string
@@ -181,6 +186,7 @@ func newPlanner(c *Cloud, g *engine.Graph, cluster *api.Cluster, o *Observed, op
 	return &planner{
 		Cloud: c, g: g, name: cluster.Metadata.Name, spec: &cluster.Spec, o: o, opts: opts,
 		sweeper: c.newSweeper(g, o.Inventory), needed: map[quota]int{},
+		oldVIPs: o.vips(), addressHolders: sync.OnceValue(o.addressHolders),
 		serverGroups: map[string]*serverGroup{}, retired: map[string]engine.Need{},
 	}
 }

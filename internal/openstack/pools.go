@@ -33,7 +33,7 @@ type pool struct {
 	removed bool
 	// nodes stay in this round, and leaving go.
 	nodes, leaving []*node
-	// later are the rounds to come, without the nodes that stay in them.
+	// later are the rounds to come.
 	later []round
 	// surges says that the pool has more servers than its count for a while.
 	surges bool
@@ -62,7 +62,7 @@ func (p *planner) resolvePools() {
 	for i, settings := range p.spec.AllPools() {
 		p.pools = append(p.pools, &pool{Pool: settings, path: api.PoolPath(i), segment: p.home})
 	}
-	for _, id := range p.o.nodeIDs() {
+	for _, id := range p.o.nodeIDs {
 		if !slices.ContainsFunc(p.pools, func(pl *pool) bool { return pl.Name == id.pool }) {
 			p.pools = append(p.pools, &pool{Pool: api.Pool{Name: id.pool}, path: "pools", segment: p.home, removed: true})
 		}

@@ -49,6 +49,10 @@ func (pt *port) plannedAddresses() []netip.Addr {
 	return pt.addresses
 }
 
+// firstPorts are made beside the VIPs, so that no server waits for those. The rest would
+// wait for their turn in any case, and save a call each by starting with their address pairs.
+const firstPorts = 24
+
 // planPorts makes every port, and is done when all have their groups and address pairs.
 func (p *planner) planPorts() engine.Need {
 	all := slices.Clone(p.servicePorts)
@@ -66,14 +70,17 @@ func (p *planner) planPorts() engine.Need {
 		case pt.exists:
 			p.keepPort(pt)
 		case p.checkAddresses(pt):
-			p.createPort(pt, nil)
+			p.createPort(pt)
 			reserved = append(reserved, pt.made)
 		}
 	}
-	for _, pt := range all {
-		if pt.made == nil {
-			p.createPort(pt, engine.All(reserved...))
+	chosen := engine.All(reserved...)
+	for i, pt := range filter(all, func(pt *port) bool { return pt.made == nil }) {
+		after := []engine.Need{chosen}
+		if i >= firstPorts {
+			after = append(after, each(pt.holds, func(vip *port) engine.Need { return vip.made })...)
 		}
+		p.createPort(pt, after...)
 	}
 	return engine.All(each(all, p.planPortSecurity)...)
 }
@@ -149,7 +156,7 @@ func (p *planner) keepPort(pt *port) {
 func (p *planner) checkAddresses(pt *port) (pooled bool) {
 	for _, address := range pt.addresses {
 		subnet, ok := first(pt.segment.subnets, func(s rest.Subnet) bool { return s.CIDR.Contains(address) })
-		holder, taken := first(slices.Concat(p.o.neighbours, p.o.project.ports), func(other rest.Port) bool { return other.AddressOn(subnet.ID) == address })
+		holder, taken := p.addressHolders()[rest.FixedIP{SubnetID: subnet.ID, Address: address}]
 		switch {
 		case !ok:
 			p.refuse(pt.path, "%s is outside the subnet of %s, which is %s", address, pt.name, joined(rangesOf(pt.segment.subnets)))
@@ -165,12 +172,23 @@ func (p *planner) checkAddresses(pt *port) (pooled bool) {
 	return pooled
 }
 
+// addressHolders indexes the ports that we can see.
+func (o *Observed) addressHolders() map[rest.FixedIP]rest.Port {
+	holders := map[rest.FixedIP]rest.Port{}
+	for _, port := range slices.Concat(o.project.ports, o.neighbours) {
+		for _, ip := range port.FixedIPs {
+			holders[ip] = port
+		}
+	}
+	return holders
+}
+
 func describePort(port rest.Port) string {
 	return strings.TrimSpace(port.Name + " " + port.ID)
 }
 
-func (p *planner) createPort(pt *port, after engine.Need) {
-	step := stepTo(engine.Create, kindPort, pt.name, joined(pt.addresses), pt.groups, after)
+func (p *planner) createPort(pt *port, after ...engine.Need) {
+	step := stepTo(engine.Create, kindPort, pt.name, joined(pt.addresses), append(after, pt.groups)...)
 	if pt.segment != nil {
 		step.Needs = append(step.Needs, pt.segment.made)
 	}
@@ -199,9 +217,10 @@ func (pt *port) describe(head rest.Header) rest.Port {
 		chosen, _ := first(pt.addresses, subnet.CIDR.Contains)
 		fresh.NetworkID, fresh.FixedIPs = subnet.NetworkID, append(fresh.FixedIPs, rest.FixedIP{SubnetID: subnet.ID, Address: chosen})
 	}
-	// A VIP that is still being made must not hold up the server. Its pair is added later.
-	for _, vip := range filter(pt.holds, func(vip *port) bool { return vip.exists }) {
-		fresh.Pairs = append(fresh.Pairs, each(vip.plannedAddresses(), pairFor)...)
+	// The pair of a VIP that is still being made is added later.
+	for _, vip := range pt.holds {
+		addresses, _ := vip.addressValue().Peek()
+		fresh.Pairs = append(fresh.Pairs, each(addresses, pairFor)...)
 	}
 	return fresh
 }

@@ -73,18 +73,23 @@ func (p *planner) portCorrection(current rest.Port, groups []string, vips []neti
 		}
 		return netip.Addr{}
 	}
-	unbound := slices.Concat(p.o.ports[theAPI], p.o.ports[theIngress])
-	for resource, twins := range p.o.ports {
-		if strings.HasPrefix(resource, servicePrefix) {
-			unbound = append(unbound, twins...)
-		}
-	}
-	stale := without(addressesIn(nil, merged(unbound)), vips)
+	stale := without(p.oldVIPs, vips)
 	kept := filter(current.Pairs, func(pair rest.AddressPair) bool { return !slices.Contains(stale, single(pair)) })
 	if absent := without(vips, each(kept, single)); len(absent) > 0 || len(kept) < len(current.Pairs) {
 		fields["allowed_address_pairs"] = append(each(absent, pairFor), kept...)
 	}
 	return fields
+}
+
+// vips are the addresses that the cluster has for its nodes to take over.
+func (i *Inventory) vips() []netip.Addr {
+	var unbound []rest.Port
+	for resource, twins := range i.ports {
+		if resource == theAPI || resource == theIngress || strings.HasPrefix(resource, servicePrefix) {
+			unbound = append(unbound, twins...)
+		}
+	}
+	return addressesIn(nil, merged(unbound))
 }
 
 // parseRange reads a range, or an address as a range of one. The result is invalid for anything else.

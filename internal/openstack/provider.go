@@ -57,10 +57,10 @@ func (o *Observed) ProviderSettings(cluster *api.Cluster, nodeAddresses []netip.
 		candidates = o.existingSubnets(settings.Subnets)
 	}
 	// Networks can share a range, so the subnet is the one on which servers have the most of the addresses.
+	servers, wanted := setOf(idsOf(o.project.servers)), setOf(nodeAddresses)
 	holds := func(subnet rest.Subnet) int {
 		return len(filter(o.project.ports, func(port rest.Port) bool {
-			_, isServers := byID(o.project.servers, port.DeviceID)
-			return isServers && slices.Contains(nodeAddresses, port.AddressOn(subnet.ID)) && subnet.CIDR.Addr().Is4() == nodeAddresses[0].Is4()
+			return servers[port.DeviceID] && wanted[port.AddressOn(subnet.ID)] && subnet.CIDR.Addr().Is4() == nodeAddresses[0].Is4()
 		}))
 	}
 	candidates = filter(candidates, func(subnet rest.Subnet) bool { return holds(subnet) > 0 })

@@ -39,8 +39,8 @@ func (n *node) isNew() bool { return !n.kept }
 func (p *planner) enrol(pl *pool) {
 	nodes, members, lost := p.examinePool(pl)
 	rules, serials := p.turnoverOf(pl), p.serials(pl)
-	now := rules.next(members, serials)
-	for _, m := range now.staying {
+	now, staying := rules.first(members, serials)
+	for _, m := range staying {
 		pl.nodes = append(pl.nodes, nodes[m.serial])
 	}
 	for _, m := range now.leaving {
@@ -67,11 +67,11 @@ func (p *planner) enrol(pl *pool) {
 	slices.SortFunc(pl.nodes, func(a, b *node) int { return a.serial - b.serial })
 	p.assignAddresses(pl)
 
-	surges := func(r round) bool { return len(r.added) > 0 && len(r.added)+len(r.staying) > pl.Count }
+	surges := func(r round) bool { return len(r.added) > 0 && len(r.added)+r.staying > pl.Count }
 	rules.frozen, pl.surges = false, surges(now)
 	stuck := now.stuck
-	for r := range rules.after(now, serials) {
-		pl.later = append(pl.later, round{added: r.added, leaving: r.leaving})
+	for r := range rules.after(now, staying, serials) {
+		pl.later = append(pl.later, r)
 		stuck, pl.surges = r.stuck, pl.surges || surges(r)
 	}
 	if stuck != nil && !p.opts.KeepJoined {
@@ -140,7 +140,7 @@ func (p *planner) examinePool(pl *pool) (nodes map[int]*node, members []member, 
 }
 
 func (p *planner) idsIn(pl *pool) []nodeID {
-	return filter(p.o.nodeIDs(), func(id nodeID) bool { return id.pool == pl.Name })
+	return filter(p.o.nodeIDs, func(id nodeID) bool { return id.pool == pl.Name })
 }
 
 func (p *planner) standingOf(n *node) standing {
@@ -161,16 +161,10 @@ func (p *planner) lostPort(n *node) bool {
 
 func (p *planner) checkPortHolder(n *node) {
 	port, _ := p.o.ports.get(n.resource())
-	if holder, ok := p.o.strangerOn(port); ok {
+	if holder, ok := p.o.strangers[port.DeviceID]; ok {
 		p.refuse("", "the port of %s belongs to the server %s (%s), which lacks the cluster's mark; "+
 			"if that is the node, set its property %s back to %q", n.name, called(holder), holder.ID, rest.MarkKey, p.markFor(n.resource()))
 	}
-}
-
-// strangerOn returns the server that has one of the cluster's ports, if it is not the cluster's.
-func (i *Inventory) strangerOn(port rest.Port) (rest.Server, bool) {
-	server, ok := byID(i.project.servers, port.DeviceID)
-	return server, ok && !i.servers.has(server.ID)
 }
 
 func (p *planner) refuseStuck(pl *pool, m member) {
@@ -195,18 +189,18 @@ func (pl *pool) whyLeaving(m member) string {
 
 // serials returns the source of a pool's new serial numbers.
 func (p *planner) serials(pl *pool) func() int {
-	taken := each(p.idsIn(pl), func(id nodeID) int { return id.serial })
-	serial := 0
+	known := each(p.idsIn(pl), func(id nodeID) int { return id.serial })
+	taken, serial := setOf(known), 0
 	// Until etcd has served, a gap is left by an interrupted run, and is filled.
 	if record, _ := p.o.Record(); record.Served {
-		known := append(slices.Clone(taken), p.ledger().highestSerial(pl.Name))
+		known = append(known, p.ledger().highestSerial(pl.Name))
 		if pl.isControlPlane() {
 			known = append(known, record.Founders...)
 		}
 		serial = p.highestEver(pl, slices.Max(known))
 	}
 	return func() int {
-		for serial++; slices.Contains(taken, serial); {
+		for serial++; taken[serial]; {
 			serial++
 		}
 		return serial
@@ -238,11 +232,12 @@ func (p *planner) assignAddresses(pl *pool) {
 	if len(pl.Addresses) == 0 {
 		return
 	}
-	pl.unused = pl.Addresses
+	var used []netip.Addr
 	for _, n := range slices.Concat(pl.nodes, pl.leaving) {
 		port, _ := p.oldPort(n)
-		pl.unused = without(pl.unused, addressesIn(nil, port))
+		used = append(used, addressesIn(nil, port)...)
 	}
+	pl.unused = without(pl.Addresses, used)
 	for _, n := range filter(pl.nodes, (*node).isNew) {
 		switch _, hasPort := p.oldPort(n); {
 		case hasPort:

@@ -1,8 +1,8 @@
 package openstack
 
 import (
-	"cmp"
 	"fmt"
+	"slices"
 
 	"kubestead/internal/engine"
 	"kubestead/internal/openstack/rest"
@@ -21,20 +21,30 @@ func (p *planner) planServerGroups() map[*node]*engine.Value[rest.ServerGroup] {
 	serversOf := func(nodes []*node) []string {
 		return each(filter(nodes, func(n *node) bool { return n.kept }), func(n *node) string { return n.server.ID })
 	}
-	leavers := serversOf(p.leavers())
-	swept := without(idsOf(p.o.servers.all()), append(serversOf(p.nodes()), leavers...))
+	leavers := setOf(serversOf(p.leavers()))
+	swept := setOf(without(idsOf(p.o.servers.all()), serversOf(append(p.nodes(), p.leavers()...))))
+	unswept := func(g rest.ServerGroup) []string {
+		return filter(g.Members, func(id string) bool { return !swept[id] })
+	}
+	// full counts the groups of a pool in a zone that have no room.
+	full := map[[2]string]int{}
 
 	_, members, _ := p.o.quotas.find(quotaMembers)
 	limit := members.Limit
 	groups, joins := p.serverGroups, map[*node]*engine.Value[rest.ServerGroup]{}
 	for _, n := range filter(p.nodes(), (*node).isNew) {
 		pl, zone := n.pool, n.pool.groupZone(n.domain)
-		for part := 1; joins[n] == nil; part++ {
+		for place := ([2]string{pl.Name, zone}); joins[n] == nil; {
+			part := full[place] + 1
 			resource := serverGroupResource(pl.Name, pl.ServerGroupPolicy, zone, part)
-			old, _ := p.o.serverGroups.get(resource)
-			group := cmp.Or(groups[resource], &serverGroup{staying: len(without(old.Members, swept))})
+			group := groups[resource]
+			if group == nil {
+				old, _ := p.o.serverGroups.get(resource)
+				group = &serverGroup{staying: len(unswept(old))}
+			}
 			if !pl.isControlPlane() && limit > 0 && group.staying+group.joining >= limit {
 				p.warn("%s: a server group holds only %d servers here, so the pool has several, and its policy holds only within each", pl.path, limit)
+				full[place]++
 				continue
 			}
 			if group.made == nil {
@@ -48,8 +58,8 @@ func (p *planner) planServerGroups() map[*node]*engine.Value[rest.ServerGroup] {
 		}
 	}
 	for _, group := range p.o.serverGroups.all() {
-		if group.Members = without(group.Members, swept); len(group.Members) > 0 {
-			if len(without(group.Members, leavers)) == 0 && !p.sweeper.settled[group.ID] {
+		if group.Members = unswept(group); len(group.Members) > 0 {
+			if !slices.ContainsFunc(group.Members, func(id string) bool { return !leavers[id] }) && !p.sweeper.settled[group.ID] {
 				p.vacated = append(p.vacated, group)
 			}
 			p.sweeper.spare(group)

@@ -21,7 +21,7 @@ const bootTimeout = 30 * time.Minute
 func (p *planner) planServers(recorded engine.Need) []Node {
 	b := &booting{
 		planner: p, recorded: recorded,
-		servers: engine.NewPoller(p.pollEvery, p.api.Servers.With("tags", serverTag(p.name)).List),
+		servers: newWatch(p.Cloud, p.api.Servers.With("tags", serverTag(p.name))),
 	}
 	groups := p.planServerGroups()
 	var nodes []Node
@@ -62,7 +62,7 @@ func isActive(s rest.Server) bool { return s.Status == statusActive }
 type booting struct {
 	*planner
 	recorded engine.Need
-	servers  *engine.Poller[[]rest.Server]
+	servers  watch[rest.Server]
 }
 
 func (b *booting) keep(n *node) *engine.Value[rest.Server] {
@@ -151,7 +151,7 @@ func (b *booting) await(n *node, what string, server *engine.Value[rest.Server],
 			return current, nil
 		}
 		err := engine.Await(ctx, bootTimeout, func(ctx context.Context) (err error) {
-			switch current, err = latest(ctx, b.servers, b.api.Servers, server.Get().ID); {
+			switch current, err = b.servers.latest(ctx, server.Get().ID); {
 			case err != nil:
 				return err
 			case current.Status == statusError:
@@ -163,15 +163,6 @@ func (b *booting) await(n *node, what string, server *engine.Value[rest.Server],
 		})
 		return current, err
 	})
-}
-
-// latest finds an object in the next shared poll, and asks for it alone only if it is not there.
-func latest[T rest.Object](ctx context.Context, poller *engine.Poller[[]T], in rest.Collection[T], id string) (T, error) {
-	all, err := poller.Next(ctx)
-	if object, ok := byID(all, id); ok || err != nil {
-		return object, err
-	}
-	return in.Get(ctx, id)
 }
 
 // failure explains a server's ERROR.
@@ -215,7 +206,7 @@ func (b *booting) planVolume(n *node, cleared engine.Need) *engine.Value[rest.Vo
 	})
 	return engine.Add(b.g, waitTo(n.name, "fill volume", volume), func(ctx context.Context) (rest.Volume, error) {
 		return volume.Get(), engine.Await(ctx, bootTimeout, func(ctx context.Context) error {
-			switch current, err := latest(ctx, b.sweeper.volumes, b.api.Volumes, volume.Get().ID); {
+			switch current, err := b.sweeper.volumes.latest(ctx, volume.Get().ID); {
 			case err != nil || current.Status == "available":
 				return err
 			case strings.HasPrefix(current.Status, "error"):

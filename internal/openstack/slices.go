@@ -25,17 +25,27 @@ func each[T, U any](items []T, convert func(T) U) []U {
 	return converted
 }
 
+func setOf[T comparable](items []T) map[T]bool {
+	set := make(map[T]bool, len(items))
+	for _, item := range items {
+		set[item] = true
+	}
+	return set
+}
+
 // without returns the items that are not among others.
 func without[T comparable](items, others []T) []T {
-	return filter(items, func(item T) bool { return !slices.Contains(others, item) })
+	unwanted := setOf(others)
+	return filter(items, func(item T) bool { return !unwanted[item] })
 }
 
 // distinct keeps the first of each value.
 func distinct[T comparable](items []T) []T {
 	var kept []T
+	seen := map[T]bool{}
 	for _, item := range items {
-		if !slices.Contains(kept, item) {
-			kept = append(kept, item)
+		if !seen[item] {
+			kept, seen[item] = append(kept, item), true
 		}
 	}
 	return kept

@@ -28,19 +28,19 @@ type sweeper struct {
 	// onHosts says that the cluster's nodes are servers that it does not own.
 	onHosts bool
 
-	servers   *engine.Poller[[]rest.Server]
-	volumes   *engine.Poller[[]rest.Volume]
-	snapshots *engine.Poller[[]rest.Snapshot]
-	balancers *engine.Poller[[]rest.Balancer]
+	servers   watch[rest.Server]
+	volumes   watch[rest.Volume]
+	snapshots watch[rest.Snapshot]
+	balancers watch[rest.Balancer]
 }
 
 func (c *Cloud) newSweeper(g *engine.Graph, inv *Inventory) *sweeper {
 	return &sweeper{
 		Cloud: c, g: g, inv: inv, settled: map[string]bool{}, gone: map[string][]engine.Need{},
-		servers:   engine.NewPoller(c.pollEvery, c.api.Servers.List),
-		volumes:   engine.NewPoller(c.pollEvery, c.api.Volumes.List),
-		snapshots: engine.NewPoller(c.pollEvery, c.api.Snapshots.List),
-		balancers: engine.NewPoller(c.pollEvery, c.api.Balancers.List),
+		servers:   newWatch(c, c.api.Servers),
+		volumes:   newWatch(c, c.api.Volumes),
+		snapshots: newWatch(c, c.api.Snapshots),
+		balancers: newWatch(c, c.api.Balancers),
 	}
 }
 
@@ -160,7 +160,7 @@ func (s *sweeper) removeServer(ctx context.Context, server rest.Server) error {
 	if refusal != nil && !rest.Is(refusal, http.StatusNotFound) {
 		return refusal
 	}
-	return awaitGone(ctx, s.servers, server.ID, func(ctx context.Context, current rest.Server) error {
+	return s.servers.awaitGone(ctx, server.ID, func(ctx context.Context, current rest.Server) error {
 		if refusal != nil { // a false 404
 			refusal = s.api.DeleteServer(ctx, server.ID)
 		}
@@ -179,7 +179,7 @@ func (s *sweeper) sweepBalancers(balancers []rest.Balancer, shown bool) engine.N
 
 func (s *sweeper) removeBalancer(ctx context.Context, b rest.Balancer) error {
 	asked := false
-	return awaitGone(ctx, s.balancers, b.ID, func(ctx context.Context, current rest.Balancer) error {
+	return s.balancers.awaitGone(ctx, b.ID, func(ctx context.Context, current rest.Balancer) error {
 		switch {
 		case strings.HasPrefix(current.Status, "PENDING_"), current.Status == "DELETED":
 		case asked && current.Status == statusError:
@@ -209,12 +209,15 @@ func (s *sweeper) sweepVolumes(volumes []rest.Volume, shown bool) engine.Need {
 
 // strangerWith returns the ID of a server that has a volume, and is not the cluster's.
 func (s *sweeper) strangerWith(v rest.Volume) (string, bool) {
-	a, ok := first(v.Attachments, func(a rest.Attachment) bool { return a.ServerID != "" && !s.inv.servers.has(a.ServerID) })
+	a, ok := first(v.Attachments, func(a rest.Attachment) bool {
+		_, own := s.inv.ownServers[a.ServerID]
+		return a.ServerID != "" && !own
+	})
 	return a.ServerID, ok
 }
 
 func (s *sweeper) removeVolume(ctx context.Context, v rest.Volume) error {
-	return awaitGone(ctx, s.volumes, v.ID, func(ctx context.Context, current rest.Volume) error {
+	return s.volumes.awaitGone(ctx, v.ID, func(ctx context.Context, current rest.Volume) error {
 		if server, taken := s.strangerWith(current); taken && !s.onHosts {
 			return fmt.Errorf("the volume %s is attached to the server %s, which is not the cluster's; detach it first", v.ID, server)
 		}
@@ -228,30 +231,20 @@ func (s *sweeper) removeVolume(ctx context.Context, v rest.Volume) error {
 	})
 }
 
-// awaitGone polls until a list lacks the object. While it is there, meanwhile says why, and may push it along.
-func awaitGone[T rest.Object](ctx context.Context, poller *engine.Poller[[]T], id string, meanwhile func(context.Context, T) error) error {
-	return engine.Await(ctx, deleteTimeout, func(ctx context.Context) error {
-		all, err := poller.Next(ctx)
-		if current, listed := byID(all, id); listed {
-			return meanwhile(ctx, current)
-		}
-		return err
-	})
-}
-
 // sweepPorts deletes each port after the server, balancer or floating IP of ours that uses it.
 // The user's own floating IPs are detached by that. A port that somebody else's server has is left, and named later.
 func (s *sweeper) sweepPorts(released engine.Need) engine.Need {
 	ours := filter(s.inv.ports.all(), func(port rest.Port) bool {
-		_, taken := s.inv.strangerOn(port)
+		_, taken := s.inv.strangers[port.DeviceID]
 		return !taken
 	})
+	floatingIPs := s.inv.floatingIPs.all()
 	return sweep(s, ours, func(port rest.Port) engine.Step {
 		needs := append([]engine.Need{released}, s.gone[s.markOf(port).resource]...)
-		if server, ok := byID(s.inv.servers.all(), port.DeviceID); ok {
+		if server, ok := s.inv.ownServers[port.DeviceID]; ok {
 			needs = append(needs, s.gone[s.markOf(server).resource]...)
 		}
-		if ip, ok := first(s.inv.floatingIPs.all(), func(ip rest.FloatingIP) bool { return ip.PortID == port.ID }); ok {
+		if ip, ok := first(floatingIPs, func(ip rest.FloatingIP) bool { return ip.PortID == port.ID }); ok {
 			needs = append(needs, s.gone[s.markOf(ip).resource]...)
 		}
 		return stepTo(engine.Delete, kindPort, port.Name, "", needs...)

@@ -33,9 +33,8 @@ func (c *Cloud) PlanTeardown(g *engine.Graph, inv *Inventory, opts TeardownOptio
 		g.Do(stepTo(engine.Delete, kindBalancer, inv.Name, ""), func(context.Context) error { return err })
 		return nil
 	}
-	if expired := c.leasesOf(inv.Name, "", inv.locks, inv.project.now).expired; len(expired) > 0 {
-		g.Do(stepTo(engine.Delete, kindLock, inv.Name, "left by "+expired[0].holder), (&lock{cloud: c, cluster: inv.Name}).clearExpired)
-	}
+	// Where nothing else is left, nobody will come back for it.
+	c.planUnlock(g, inv, inv.Empty())
 	s := c.newSweeper(g, inv)
 	var released engine.Need
 	var kept []Kept
@@ -57,7 +56,7 @@ func (c *Cloud) PlanRelease(
 		return nil, err
 	}
 	// What bears the cluster's plain name belongs to a namesake.
-	s := c.newSweeper(g, &Inventory{Name: cluster, project: p})
+	s := c.newSweeper(g, &Inventory{Name: cluster, noRecord: errNoRecord, project: p})
 	s.onHosts = true
 	if err := s.inv.checkOctavia(record); err != nil {
 		return nil, err

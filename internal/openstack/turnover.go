@@ -1,7 +1,6 @@
 package openstack
 
 import (
-	"cmp"
 	"iter"
 	"slices"
 )
@@ -48,114 +47,104 @@ type turnover struct {
 
 // round is what happens to a pool in one plan.
 type round struct {
-	// staying were there before, and added are new.
-	staying, added []member
-	// leaving are evicted first. Those that are in no list never joined, and are simply deleted.
-	leaving []member
+	// staying counts those that were there before, and added are new.
+	staying int
+	added   []member
+	// leaving are evicted first. dropped never joined, and are simply deleted.
+	leaving, dropped []member
 	// stuck is the lone control plane that would have to go before its successor can come.
 	stuck *member
 }
 
-// next decides one round. serials gives the numbers of new nodes.
-func (t turnover) next(members []member, serials func() int) round {
-	r := round{staying: filter(members, func(m member) bool { return !m.marked }), leaving: filter(members, func(m member) bool { return m.marked })}
-	for len(upToDate(r.staying)) > t.count {
-		spare := filter(r.staying, func(m member) bool { return m.standing == neverJoined })
-		if len(spare) == 0 {
-			break
-		}
-		r.staying = without(r.staying, []member{firstToGo(spare, r.staying)})
-	}
-	outdated := filter(r.staying, func(m member) bool { return m.outdated != "" })
-	wreck, isWrecked := first(outdated, func(m member) bool { return m.wrecked })
-
-	switch surplus := len(r.staying) - t.count; {
-	case len(r.leaving) > 0 && (len(r.staying) > 0 || !t.controlPlane):
-	case isWrecked && !t.frozen:
-		t.dismiss(&r, wreck)
-	case surplus < 0:
-		t.add(&r, -surplus, serials)
-	case t.frozen:
-	case surplus > 0:
-		t.shed(&r, min(surplus, t.batch))
-	case len(outdated) > 0 && t.oldFirst:
-		t.shed(&r, 1)
-	case len(outdated) > 0 && allJoined(r.staying):
-		t.add(&r, min(len(outdated), t.batch), serials)
-	}
-	return r
+// first decides the next round, and returns the members that stay in it. serials gives the numbers of new nodes.
+func (t turnover) first(members []member, serials func() int) (_ round, staying []member) {
+	marked := filter(members, func(m member) bool { return m.marked })
+	r := t.decide(lineUp(without(members, marked)), marked, serials)
+	return r, without(members, slices.Concat(r.leaving, r.dropped))
 }
 
-// shed lets n nodes go, but only if all that stay have joined.
-func (t turnover) shed(r *round, n int) {
-	after := *r
-	for range n {
-		t.dismiss(&after, firstToGo(after.staying, after.staying))
+// after yields the rounds that follow one, if each goes well.
+func (t turnover) after(r round, staying []member, serials func() int) iter.Seq[round] {
+	settled := func(m member) member {
+		m.standing = surelyJoined
+		return m
 	}
-	if after.stuck != nil || allJoined(after.staying) {
-		*r = after
-	}
-}
-
-func (t turnover) dismiss(r *round, m member) {
-	rest := without(r.staying, []member{m})
-	if t.controlPlane && len(rest) == 0 {
-		r.stuck = &m
-		return
-	}
-	r.staying, r.leaving = rest, append(r.leaving, m)
-}
-
-// add puts each new node in the failure domain that has the fewest of those that are to last.
-func (t turnover) add(r *round, n int, serials func() int) {
-	sizes := make([]int, t.domains)
-	for _, m := range upToDate(r.staying) {
-		if m.domain >= 0 {
-			sizes[m.domain]++
-		}
-	}
-	for range n {
-		emptiest := slices.Index(sizes, slices.Min(sizes))
-		sizes[emptiest]++
-		r.added = append(r.added, member{serial: serials(), domain: emptiest})
-	}
-}
-
-// firstToGo prefers an outdated node, then the fullest failure domain, and then the oldest of the outdated or the newest of the rest.
-func firstToGo(candidates, pool []member) member {
-	sizes := map[int]int{}
-	for _, m := range pool {
-		sizes[m.domain]++
-	}
-	sizes[-1] = len(pool) + 1
-	return slices.MinFunc(candidates, func(a, b member) int {
-		age := b.serial - a.serial
-		if a.outdated != "" {
-			age = -age
-		}
-		return cmp.Or(preferring(a.outdated != "", b.outdated != ""), sizes[b.domain]-sizes[a.domain], age)
-	})
-}
-
-// after yields the rounds that follow r, if each goes well.
-func (t turnover) after(r round, serials func() int) iter.Seq[round] {
 	return func(yield func(round) bool) {
+		pool := lineUp(each(staying, settled))
 		for r.stuck == nil {
-			members := slices.Concat(r.staying, r.added)
-			for i := range members {
-				members[i].standing = surelyJoined
+			for _, m := range r.added {
+				pool.add(settled(m))
 			}
-			if r = t.next(members, serials); r.stuck == nil && len(r.added)+len(r.leaving) == 0 || !yield(r) {
+			if r = t.decide(pool, nil, serials); r.stuck == nil && len(r.added)+len(r.leaving) == 0 || !yield(r) {
 				return
 			}
 		}
 	}
 }
 
-func upToDate(members []member) []member {
-	return filter(members, func(m member) bool { return m.outdated == "" })
+// decide makes a round, and takes those that go in it out of the pool.
+func (t turnover) decide(pool *lineup, marked []member, serials func() int) round {
+	r := round{leaving: marked}
+	for pool.size-pool.outdated > t.count {
+		spare, ok := pool.firstToGo(true)
+		if !ok {
+			break
+		}
+		pool.remove(spare)
+		r.dropped = append(r.dropped, spare)
+	}
+
+	switch surplus := pool.size - t.count; {
+	case len(marked) > 0 && (pool.size > 0 || !t.controlPlane):
+	case len(pool.wrecks) > 0 && !t.frozen:
+		t.dismiss(&r, pool, pool.wrecks[0])
+	case surplus < 0:
+		r.added = t.recruit(pool, -surplus, serials)
+	case t.frozen:
+	case surplus > 0:
+		t.shed(&r, pool, min(surplus, t.batch))
+	case pool.outdated > 0 && t.oldFirst:
+		t.shed(&r, pool, 1)
+	case pool.outdated > 0 && pool.unsure == 0:
+		r.added = t.recruit(pool, min(pool.outdated, t.batch), serials)
+	}
+	r.staying = pool.size
+	return r
 }
 
-func allJoined(members []member) bool {
-	return !slices.ContainsFunc(members, func(m member) bool { return m.standing != surelyJoined })
+// shed lets n nodes go, but only if all that stay have joined.
+func (t turnover) shed(r *round, pool *lineup, n int) {
+	for range n {
+		m, _ := pool.firstToGo(false)
+		t.dismiss(r, pool, m)
+	}
+	if r.stuck == nil && pool.unsure > 0 {
+		for _, m := range r.leaving {
+			pool.add(m)
+		}
+		r.leaving = nil
+	}
+}
+
+func (t turnover) dismiss(r *round, pool *lineup, m member) {
+	if t.controlPlane && pool.size == 1 {
+		r.stuck = &m
+		return
+	}
+	pool.remove(m)
+	r.leaving = append(r.leaving, m)
+}
+
+// recruit puts each new node in the failure domain that has the fewest of those that are to last.
+func (t turnover) recruit(pool *lineup, n int, serials func() int) (added []member) {
+	sizes := make([]int, t.domains)
+	for domain := range sizes {
+		sizes[domain] = pool.lasting(domain)
+	}
+	for range n {
+		emptiest := slices.Index(sizes, slices.Min(sizes))
+		sizes[emptiest]++
+		added = append(added, member{serial: serials(), domain: emptiest})
+	}
+	return added
 }

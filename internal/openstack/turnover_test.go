@@ -7,6 +7,34 @@ import (
 	"pgregory.net/rapid"
 )
 
+// played is a round with the members that stay in it.
+type played struct {
+	round
+	staying []member
+}
+
+func play(rules turnover, members []member, serials func() int) []played {
+	now, staying := rules.first(members, serials)
+	rounds := []played{{now, staying}}
+	for r := range rules.after(now, staying, serials) {
+		last := rounds[len(rounds)-1]
+		members = slices.Concat(last.staying, last.added)
+		for i := range members {
+			members[i].standing = surelyJoined
+		}
+		rounds = append(rounds, played{r, without(members, r.leaving)})
+	}
+	return rounds
+}
+
+func upToDate(members []member) []member {
+	return filter(members, func(m member) bool { return m.outdated == "" })
+}
+
+func allJoined(members []member) bool {
+	return !slices.ContainsFunc(members, func(m member) bool { return m.standing != surelyJoined })
+}
+
 func TestTurnoverAlwaysEndsWellAndSafely(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		rules := turnover{
@@ -27,13 +55,12 @@ func TestTurnoverAlwaysEndsWellAndSafely(t *testing.T) {
 		}
 		serial := len(members)
 		serials := func() int { serial++; return serial }
-		now := rules.next(members, serials)
-		for _, m := range without(members, slices.Concat(now.staying, now.leaving)) {
+		rounds := play(rules, members, serials)
+		for _, m := range without(members, slices.Concat(rounds[0].staying, rounds[0].leaving)) {
 			if m.standing != neverJoined {
 				t.Fatalf("%+v is deleted without leaving", m)
 			}
 		}
-		rounds := slices.AppendSeq([]round{now}, rules.after(now, serials))
 		for _, r := range rounds {
 			if r.stuck != nil {
 				if !rules.controlPlane || len(r.staying) != 1 {
@@ -49,6 +76,8 @@ func TestTurnoverAlwaysEndsWellAndSafely(t *testing.T) {
 				t.Fatalf("the pool falls short: %+v", r)
 			case len(r.added) > 0 && size > rules.count+rules.batch*oneIf(!rules.oldFirst):
 				t.Fatalf("the pool grows too far: %+v", r)
+			case r.round.staying != len(r.staying):
+				t.Fatalf("miscounted: %+v", r)
 			case rules.controlPlane && size == 0:
 				t.Fatalf("no control plane is left: %+v", r)
 			}
@@ -69,7 +98,7 @@ func TestReplacingAndSheddingKeepZonesEven(t *testing.T) {
 			members = append(members, member{serial: i + 1, domain: i % rules.domains, standing: surelyJoined, outdated: outdated})
 		}
 		serial := len(members)
-		rounds := slices.AppendSeq([]round{{staying: members}}, rules.after(round{staying: members}, func() int { serial++; return serial }))
+		rounds := play(rules, members, func() int { serial++; return serial })
 		last, sizes := rounds[len(rounds)-1], make([]int, rules.domains)
 		for _, m := range slices.Concat(last.staying, last.added) {
 			sizes[m.domain]++
@@ -78,17 +107,4 @@ func TestReplacingAndSheddingKeepZonesEven(t *testing.T) {
 			t.Fatalf("the zones end with %v", sizes)
 		}
 	})
-}
-
-func BenchmarkPlanningTheReplacementOfAThousandNodes(b *testing.B) {
-	members := make([]member, 1000)
-	for i := range members {
-		members[i] = member{serial: i + 1, domain: i % 3, outdated: "flavor"}
-	}
-	for b.Loop() {
-		serial := len(members)
-		for range (turnover{count: len(members), domains: 3, batch: 1}).after(round{staying: members}, func() int { serial++; return serial }) {
-			continue
-		}
-	}
 }

@@ -46,6 +46,30 @@ type world struct {
 	options PlanOptions
 	// tamper changes what was observed, for states that the simulator cannot be put in.
 	tamper func(*Observed)
+	// ctx, if set, stands in for the test's.
+	ctx context.Context
+}
+
+func (w *world) Context() context.Context {
+	if w.ctx != nil {
+		return w.ctx
+	}
+	return w.T.Context()
+}
+
+// inBubble is a simulated cloud for synctest: it has no socket, and is polled at the product's own pace.
+func inBubble(t *testing.T, opts cloudsim.Options) *world {
+	w := &world{T: t, sim: cloudsim.New(opts), dir: t.TempDir(), demo: "demo"}
+	w.ctx = through(t.Context(), w.sim)
+	w.check(os.WriteFile(filepath.Join(w.dir, "clouds.yaml"), w.sim.CloudsYAML("http://127.0.0.1"), 0o600))
+	w.Cloud = must(w.tryLogIn("sandbox"))
+	w.offer = must(w.Offer(w.ctx))
+	return w
+}
+
+// through sends the calls of the logins under ctx to a transport.
+func through(ctx context.Context, transport http.RoundTripper) context.Context {
+	return login.WithCaller(ctx, login.Caller{Wrap: func(http.RoundTripper) http.RoundTripper { return transport }})
 }
 
 func simulated(t *testing.T, opts cloudsim.Options) *world {
@@ -72,8 +96,12 @@ func anyCloud(t *testing.T, opts cloudsim.Options) *world {
 	return w
 }
 
+func (w *world) tryLogIn(entry string) (*Cloud, error) {
+	return connect(w.Context(), login.Request{Cloud: entry, Environ: []string{}, Dirs: []string{w.dir}}, "")
+}
+
 func (w *world) logIn(entry string) *Cloud {
-	c := must(connect(w.Context(), login.Request{Cloud: entry, Environ: []string{}, Dirs: []string{w.dir}}, ""))
+	c := must(w.tryLogIn(entry))
 	c.pollEvery = 10 * time.Millisecond
 	return c
 }
