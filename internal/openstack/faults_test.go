@@ -1,193 +1,224 @@
 package openstack
 
 import (
-	"context"
 	"errors"
+	"flag"
 	"fmt"
 	"net/http"
-	"regexp"
-	"slices"
-	"strings"
+	"sync"
 	"testing"
+	"testing/synctest"
+	"time"
 
 	"kubestead/api"
-	"kubestead/internal/openstack/rest"
+	"kubestead/internal/engine"
+	"kubestead/internal/facts"
 	"kubestead/sandbox/cloudsim"
 )
 
-// full is a file that makes every kind of object.
-func (w *world) full() *api.Cluster {
-	file := w.file()
-	file.Spec.API = api.API{AllowedCIDRs: prefixes("192.0.2.0/24")}
-	file.Spec.ControlPlane.RootVolume = &api.RootVolume{Size: 30}
-	return file
+var (
+	everyCall = flag.Bool("faults.all", false, "put each fault on every call in turn, which takes minutes")
+	firstSeed = flag.Uint64("faults.seed", 1, "the seed of the delays, and of the schedules with several faults")
+)
+
+// A design is a cloud and a cluster. Between them they make every kind of object, and replace nodes in both orders.
+type design struct {
+	name  string
+	cloud cloudsim.Options
+	spec  func(*api.Spec)
 }
 
-// census counts what the cluster owns, twins too.
-func (w *world) census() string {
-	i := w.inventory()
-	return fmt.Sprint(len(i.networks.all()), len(i.subnets.all()), len(i.routers.all()), len(i.ports.all()), len(i.floatingIPs.all()),
-		len(i.groups.all()), len(i.servers.all()), len(i.serverGroups.all()), len(i.volumes.all()), len(i.balancers.all()), len(i.locks))
+var briskLatency = cloudsim.Latency{
+	Port: 300 * time.Millisecond, Router: time.Second, ServerPlace: 300 * time.Millisecond, ServerBoot: time.Second,
+	ServerDelete: time.Second, Volume: 500 * time.Millisecond, Amphora: 2 * time.Second, Balancer: 500 * time.Millisecond,
 }
 
-const fullCensus = "1 1 1 3 2 2 2 2 1 1 0"
+var designs = []design{
+	{"octavia", cloudsim.Options{Latency: briskLatency}, func(s *api.Spec) {
+		s.API, s.Pools[0].RootVolume = api.API{AllowedCIDRs: prefixes("192.0.2.0/24")}, &api.RootVolume{Size: 30}
+	}},
+	{"vip", cloudsim.Options{Latency: briskLatency, NoOctavia: true, SoftDelete: true, PageSize: 6}, func(s *api.Spec) {
+		s.Pools[0].Addresses = addrs("10.0.0.50", "10.0.0.51", "10.0.0.52")[:s.Pools[0].Count]
+	}},
+}
 
-var anyID = regexp.MustCompile(`[0-9a-f-]{32,36}`)
+// A stage is one command in a cluster's life. Each starts from what the last has left, and the last leaves nothing.
+type stage struct {
+	name string
+	// workers is 0 for destroy.
+	workers int
+	flavor  string
+}
 
-// Each kind of call goes wrong the first time that it is made.
-func TestEveryCallMayFail(t *testing.T) {
-	for name, fault := range map[string]cloudsim.Fault{
-		"lost answer":        {Drop: true, AfterEffect: true},
-		"error after effect": {Status: http.StatusGatewayTimeout, AfterEffect: true},
-		"too many requests":  {Status: http.StatusTooManyRequests},
-	} {
-		t.Run(name, func(t *testing.T) {
-			w := simulated(t, cloudsim.Options{})
-			before, seen := w.contents(), map[string]bool{}
-			w.sim.Inject(func(c cloudsim.Call) cloudsim.Fault {
-				kind := c.Method + anyID.ReplaceAllString(c.Path, "")
-				if seen[kind] {
-					return cloudsim.Fault{}
-				}
-				seen[kind] = true
-				return fault
+var stages = []stage{{"create", 1, "m1.medium"}, {"grow", 3, "m1.medium"}, {"shrink", 1, "m1.medium"}, {"replace", 1, "m1.large"}, {name: "destroy"}}
+
+// outcome is how a stage went.
+type outcome struct {
+	turns  []turn
+	struck int
+	census []string
+}
+
+// TestFaults runs a cluster's life on schedules of faults. After each stage the project must be as after a clean one:
+// at once if the faults are passing, and else after one more run. Beside the cluster stand decoys, which nothing may touch.
+func TestFaults(t *testing.T) {
+	for _, d := range designs {
+		var once sync.Once
+		var clean []outcome
+		for _, f := range faults {
+			t.Run(d.name+"/"+f.name, func(t *testing.T) {
+				t.Parallel()
+				synctest.Test(t, func(t *testing.T) {
+					once.Do(func() { clean = newTrial(t, d).cleanLife() })
+					newTrial(t, d).suffer(f, clean)
+				})
 			})
-			w.apply(w.full())
-			w.equal("objects", w.census(), fullCensus)
-			w.sim.ExpireTokens()
-			w.check(w.destroy(w.demo))
-			w.unchanged(before)
-		})
-	}
-}
-
-// Ctrl-C at any point leaves something that apply completes and that destroy removes.
-func TestInterruptedApply(t *testing.T) {
-	for after := 1; after < 22; after += 2 {
-		t.Run(fmt.Sprint(after), func(t *testing.T) {
-			w := simulated(t, cloudsim.Options{})
-			before, file := w.contents(), w.full()
-			g, _, err := w.plan(file)
-			w.check(err)
-			ctx, interrupt := context.WithCancel(w.Context())
-			defer interrupt()
-			writes := 0
-			stop := w.sim.Inject(func(c cloudsim.Call) cloudsim.Fault {
-				if writes += oneIf(c.Method != http.MethodGet); writes > after {
-					interrupt()
-				}
-				return cloudsim.Fault{}
-			})
-			if err := w.run(ctx, w.demo, g); !errors.Is(err, context.Canceled) {
-				t.Fatalf("got %v, want a cancellation", err)
-			}
-			stop()
-			if slices.ContainsFunc(w.writes(), func(c cloudsim.Call) bool { return c.Status == 0 }) {
-				t.Error("a change was cut short")
-			}
-			w.equal("listed", len(must(w.List(w.Context()))), 1)
-			if after%4 == 1 {
-				w.equal("nodes", nodeNames(w.apply(file)), "[demo-cp-1 demo-workers-1]")
-				w.equal("objects", w.census(), fullCensus)
-			}
-			w.check(w.destroy(w.demo))
-			w.unchanged(before)
-		})
-	}
-}
-
-func TestTwinsAreResolvedToTheOneInUse(t *testing.T) {
-	w := simulated(t, cloudsim.Options{})
-	file := w.file()
-	w.apply(file)
-	before, inv := w.contents(), w.inventory()
-	twin := func(resource string) rest.Header {
-		return rest.Header{Name: "twin", Description: mark{cluster: w.demo, resource: resource}.String()}
-	}
-	for range 4 { // some get a lower ID than the original
-		add(w, w.api.Networks, rest.Network{Header: twin(theNetwork)})
-		add(w, w.api.Routers, rest.Router{Header: twin(theRouter)})
-		add(w, w.api.Groups, rest.SecurityGroup{Header: twin(theNodes)})
-		add(w, w.api.Ports, rest.Port{Header: twin(theAPI), NetworkID: one(w, inv.networks, theNetwork).ID})
-		add(w, w.api.Ports, rest.Port{Header: twin("node/cp/1"), NetworkID: one(w, inv.networks, theNetwork).ID})
-		add(w, w.api.FloatingIPs, rest.FloatingIP{Header: rest.Header{Description: twin(theSSH).Description}, NetworkID: w.offer.ExternalNetworks[0].ID})
-		add(w, w.api.ServerGroups, rest.ServerGroup{Header: rest.Header{Name: twin("pool/cp/soft-anti-affinity/1").Description}, Policies: []string{"soft-anti-affinity"}})
-	}
-	w.apply(file)
-	w.unchanged(before)
-}
-
-func TestFalse404DoesNotHideAnything(t *testing.T) {
-	w := simulated(t, cloudsim.Options{})
-	before := w.contents()
-	w.apply(w.full())
-	seen := map[string]bool{}
-	w.sim.Inject(func(c cloudsim.Call) cloudsim.Fault {
-		kind := anyID.ReplaceAllString(c.Path, "")
-		if deletes := c.Method == http.MethodDelete || strings.HasSuffix(kind, "/action") || strings.HasSuffix(kind, "remove_router_interface"); !deletes || seen[kind] {
-			return cloudsim.Fault{}
-		}
-		seen[kind] = true
-		return cloudsim.Fault{Status: http.StatusNotFound}
-	})
-	w.check(w.destroy(w.demo))
-	w.unchanged(before)
-}
-
-func TestDestroyNamesWhatIsInTheWay(t *testing.T) {
-	w := simulated(t, cloudsim.Options{})
-	before := w.contents()
-	w.apply(w.file())
-	port := add(w, w.api.Ports, rest.Port{Header: w.head("database"), NetworkID: one(w, w.inventory().networks, theNetwork).ID})
-	w.contains(w.destroy(w.demo), "the network still has the port demo-database "+port.ID)
-
-	inv := w.inventory()
-	_, recorded := inv.Record()
-	w.equal("servers, routers on the subnet, and the record", fmt.Sprint(len(inv.servers), len(routersOn(one(w, inv.subnets, "network/ipv4"), inv.project.ports)), recorded), "0 1 true")
-	w.check(w.api.Ports.Delete(w.Context(), port.ID))
-	w.check(w.destroy(w.demo))
-	w.unchanged(before)
-}
-
-func TestDestroyForcesOutSoftDeletedServers(t *testing.T) {
-	w := simulated(t, cloudsim.Options{SoftDelete: true})
-	w.apply(w.file())
-	servers := idsOf(w.inventory().servers.all())
-	w.check(w.api.Servers.Delete(w.Context(), servers[0]))
-	w.check(w.destroy(w.demo))
-	for _, id := range servers {
-		if server, err := w.api.Servers.Get(w.Context(), id); !rest.Is(err, http.StatusNotFound) {
-			t.Errorf("a server is %s (%v)", server.Status, err)
 		}
 	}
 }
 
-func TestAdministratorOwnsNothingInOtherProjects(t *testing.T) {
-	w := simulated(t, cloudsim.Options{})
-	w.apply(w.full())
-	before, admin := w.contents(), *w
-	admin.Cloud = w.logIn("sandbox-admin")
-	w.equal("clusters", must(admin.List(w.Context())), "[]")
-	admin.apply(admin.file())
-	w.check(admin.destroy(w.demo))
-	w.unchanged(before)
+// trial is a cloud with decoys in it, in which clusters live one after another.
+type trial struct {
+	*world
+	design design
+	decoys map[string]bool
 }
 
-func TestDestroyLeavesARouterThatServesOthers(t *testing.T) {
-	w := simulated(t, cloudsim.Options{})
-	w.apply(w.file())
-	router := one(w, w.inventory().routers, theRouter)
-	theirs := w.addNetwork("theirs", "172.30.0.0/24")
-	w.check(w.api.AddInterface(w.Context(), router.ID, theirs.ID))
-	w.contains(w.destroy(w.demo), "the router also has the port")
-	w.equal("routers on their subnet", routersOn(theirs, w.inventory().project.ports), []string{router.ID})
+func newTrial(t *testing.T, d design) *trial {
+	w := inBubble(t, d.cloud)
+	w.addDecoys()
+	neighbour := w.full()
+	if d.cloud.NoOctavia {
+		neighbour = w.file()
+	}
+	neighbour.Metadata.Name, neighbour.Spec.Pools, neighbour.Spec.Network.Machines = w.demo+"-2", nil, prefixes("10.1.0.0/16")
+	must(w.tryApply(neighbour))
+	w.issue(w.Cloud, neighbour, facts.Record{UID: "1"}, "")
+	p, decoys := w.inventory().project, map[string]bool{}
+	for _, head := range append(p.heads(), heads(p.credentials)...) {
+		decoys[head.ID] = true
+	}
+	return &trial{w, d, decoys}
 }
 
-func TestDestroyRefusesToOverlookBalancers(t *testing.T) {
-	w := simulated(t, cloudsim.Options{})
-	w.apply(w.full())
-	stop := w.sim.Inject(cloudsim.Matching(http.MethodGet, "/lbaas/", 0, cloudsim.Fault{Status: http.StatusForbidden}))
-	w.contains(w.destroy(w.demo), "load balancers, which this login cannot see")
+func (t *trial) cleanLife() (clean []outcome) {
+	before, k := t.census(), &kubernetes{nodes: map[string]string{}}
+	for _, st := range stages {
+		o, err := t.play(st, k, schedule{seed: *firstSeed})
+		t.check(err)
+		clean = append(clean, o)
+	}
+	t.equal("what destroy leaves", differences(clean[len(clean)-1].census, before), "")
+	return clean
+}
+
+// suffer first puts the fault on the first call of each kind, all in one life. With -faults.all it then puts it on
+// every call in turn, one to a life; a stage that has run out of calls gets scattered faults meanwhile.
+func (t *trial) suffer(f fault, clean []outcome) {
+	lives := 0
+	if *everyCall {
+		for _, o := range clean {
+			lives = max(lives, len(o.turns))
+		}
+	}
+	var single, several, missed int
+	for life := -1; life < lives; life++ {
+		k := &kubernetes{nodes: map[string]string{}}
+		for i, st := range stages {
+			turns := clean[i].turns
+			s := schedule{*firstSeed, map[turn]fault{}}
+			switch {
+			case life < 0:
+				for _, at := range turns {
+					// A run that dies in a read has done nothing new.
+					if at.nth == 1 && (!f.kills || at.kind[:3] != http.MethodGet) {
+						s.faults[at] = f
+					}
+				}
+			case life < len(turns):
+				s.faults[turns[life]] = f
+			default:
+				s = scattered(seedOf(*firstSeed, f.name, life, st.name), f, turns)
+			}
+			o, err := t.play(st, k, s)
+			if diff := differences(o.census, clean[i].census); err == nil && diff != "" {
+				err = fmt.Errorf("the project differs from a clean run's:%s", diff)
+			}
+			if err != nil {
+				t.Errorf("%s, in life %d, with %v: %v", st.name, life, s, err)
+				t = newTrial(t.T, t.design)
+				break
+			}
+			single, several, missed = single+oneIf(o.struck == 1), several+oneIf(o.struck > 1), missed+oneIf(o.struck == 0)
+		}
+	}
+	t.Logf("schedules: %d with one fault, %d with several, %d whose call did not come", single, several, missed)
+	if single+several <= missed {
+		t.Error("most faults did not strike")
+	}
+}
+
+// play runs a stage's command until it has succeeded with no fault that calls for another run.
+func (t *trial) play(st stage, k *kubernetes, s schedule) (outcome, error) {
+	command := t.prepare(st)
+	enemy := &saboteur{schedule: s, sim: t.sim, counts: map[string]int{}, decoys: t.decoys}
+	stop := t.sim.Inject(enemy.decide)
+	var err error
+	for again := true; again; {
+		before := enemy.struck
+		enemy.victim, enemy.fragile = t.start(k), false
+		err = command(enemy.victim)
+		enemy.victim.kill()
+		// A run may give up where fault has followed fault, and on a login that is not found.
+		struck := enemy.struck - before
+		again = enemy.fragile || err != nil && (struck > 1 || struck == 1 && enemy.victim.Cloud == nil)
+		time.Sleep(engine.LeaseDuration + 5*time.Second)
+		synctest.Wait()
+	}
 	stop()
-	w.equal("objects", w.census(), fullCensus)
+	if len(enemy.touched) > 0 {
+		err = errors.Join(err, fmt.Errorf("decoys were touched: %v", enemy.touched))
+	}
+	if st.workers > 0 {
+		err = errors.Join(err, t.checkStillThere(k))
+	}
+	return outcome{enemy.turns, enemy.struck, t.census()}, err
+}
+
+func (t *trial) prepare(st stage) (command func(*process) error) {
+	if st.workers == 0 {
+		inv := t.inventory()
+		c, node := t.controllerOf(inv), inv.Machines()[1]
+		if port, ok := inv.ports.get(inv.nodeIDs[1].resource()); ok && !t.design.cloud.NoOctavia {
+			c.service("web", port)
+		}
+		c.snapshot(c.claim("origin", "", ""), c.cluster)
+		c.claim("data", "", node.ID)
+		return (*process).destroyAll
+	}
+	file := t.file()
+	file.Spec.Pools[0].Count, file.Spec.Pools[0].MaxUnavailable, file.Spec.Pools[0].Flavor = st.workers, 2, st.flavor
+	t.design.spec(&file.Spec)
+	var replace []string
+	if st.name == "replace" {
+		replace = []string{t.inventory().Machines()[0].Name}
+	}
+	return func(p *process) error {
+		p.options.Replace = replace
+		return p.applyAll(file)
+	}
+}
+
+// checkStillThere finds what was taken from under the cluster, even if something like it was made in its place.
+func (t *trial) checkStillThere(k *kubernetes) (err error) {
+	servers := must(t.api.Servers.List(t.Context()))
+	for name, id := range k.nodes {
+		if _, ok := byID(servers, id); !ok {
+			err = errors.Join(err, fmt.Errorf("%s was deleted without being evicted", name))
+		}
+	}
+	if _, ok := byID(must(t.api.Credentials.List(t.Context())), k.credential); !ok {
+		err = errors.Join(err, errors.New("the credential in use was revoked"))
+	}
+	return err
 }

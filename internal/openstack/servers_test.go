@@ -162,26 +162,6 @@ func TestControlPlaneStartsInTurnAndWorkersAtOnce(t *testing.T) {
 	}
 }
 
-func TestCallsForEachServer(t *testing.T) {
-	w := simulated(t, cloudsim.Options{})
-	file := w.file()
-	file.Spec.Ingress, file.Spec.Pools[0].RootVolume = &api.Ingress{Controller: api.IngressNone}, &api.RootVolume{Size: 30}
-	counts := func(workers int) (writes, readsToPlan int) {
-		file.Spec.Pools[0].Count = workers
-		before := len(w.writes())
-		w.apply(file)
-		writes, before = len(w.writes())-before, len(w.sim.Calls())
-		w.changes(file)
-		readsToPlan = len(w.sim.Calls()) - before
-		w.check(w.destroy(w.demo))
-		return writes, readsToPlan
-	}
-	fewWrites, fewReads := counts(1)
-	manyWrites, manyReads := counts(21)
-	w.equal("writes for each server, with a volume and a VIP", (manyWrites-fewWrites)/20, 4)
-	w.equal("reads of a plan", manyReads, fewReads)
-}
-
 func TestUserDataAndHostKeys(t *testing.T) {
 	w := simulated(t, cloudsim.Options{})
 	file := w.file()
