@@ -11,8 +11,6 @@ import (
 	"fmt"
 	"time"
 
-	"golang.org/x/sync/errgroup"
-
 	"kubestead/api"
 	"kubestead/internal/engine"
 	"kubestead/internal/openstack/login"
@@ -53,9 +51,8 @@ func logInTo(ctx context.Context, request login.Request, projectID string) (*log
 		return nil, err
 	}
 	if projectID != "" && projectID != session.ProjectID {
-		return nil, engine.Refuse(api.Problems{{Path: "openstack.projectID", Message: fmt.Sprintf(
-			"the file is for the project %s, but %s logs in to %s (%s); choose another login, or correct the file",
-			projectID, config.Source, session.ProjectID, session.ProjectName)}})
+		return nil, refusal("openstack.projectID", "the file is for the project %s, but %s logs in to %s (%s); choose another login, or correct the file",
+			projectID, config.Source, session.ProjectID, session.ProjectName)
 	}
 	return session, nil
 }
@@ -79,30 +76,6 @@ func logIn(ctx context.Context, config *login.Config) (*login.Session, error) {
 	})
 }
 
-// retried is engine.Retry for a call with a result.
-func retried[T any](ctx context.Context, call func(context.Context) (T, error)) (result T, err error) {
-	err = engine.Retry(ctx, func(ctx context.Context) error {
-		result, err = call(ctx)
-		return err
-	})
-	return result, err
-}
-
-// reading runs reads side by side. The first to fail for good ends the others.
-type reading struct {
-	*errgroup.Group
-	ctx context.Context
-}
-
-func startReading(ctx context.Context) reading {
-	group, ctx := errgroup.WithContext(ctx)
-	return reading{group, ctx}
-}
-
-// read starts a read whose result is in place after r.Wait.
-func read[T any](r reading, into *T, get func(context.Context) (T, error)) {
-	r.Go(func() (err error) {
-		*into, err = retried(r.ctx, get)
-		return err
-	})
+func refusal(path, format string, args ...any) error {
+	return engine.Refuse(api.Problems{{Path: path, Message: fmt.Sprintf(format, args...)}})
 }

@@ -52,7 +52,11 @@ func (c *Cloud) ledgerOf(name, uniqueName string, groups []rest.SecurityGroup) l
 	if record, ok := inv.Record(); ok && record.UniqueName(name) != uniqueName {
 		return ledger{} // a namesake's
 	}
-	group, _ := inv.groups.get(theControlPlane)
+	return inv.ledger()
+}
+
+func (i *Inventory) ledger() ledger {
+	group, _ := i.groups.get(theControlPlane)
 	return ledger{group}
 }
 

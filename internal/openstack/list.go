@@ -7,7 +7,6 @@ import (
 	"time"
 
 	"kubestead/api"
-	"kubestead/internal/openstack/rest"
 )
 
 // Summary is one line of a list of clusters. A half-made cluster may have only a name.
@@ -60,10 +59,3 @@ func (i *Inventory) summary(created time.Time) Summary {
 	}
 	return s
 }
-
-func (p *project) heads() []rest.Header {
-	return slices.Concat(heads(p.networks), heads(p.subnets), heads(p.routers), heads(p.ports), heads(p.floatingIPs),
-		heads(p.groups), heads(p.servers), heads(p.serverGroups), heads(p.volumes), heads(p.balancers))
-}
-
-func heads[T rest.Object](objects []T) []rest.Header { return each(objects, T.Head) }

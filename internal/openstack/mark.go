@@ -4,12 +4,10 @@ import (
 	"cmp"
 	"fmt"
 	"maps"
-	"net/netip"
 	"net/url"
 	"regexp"
 	"slices"
 	"strconv"
-	"strings"
 
 	"kubestead/api"
 	"kubestead/internal/openstack/rest"
@@ -61,33 +59,6 @@ const (
 	// servicePrefix and an address are the resource of a port of MetalLB's.
 	servicePrefix = "service/"
 )
-
-// family is a version of IP, as Neutron spells it.
-type family string
-
-const (
-	ipv4 family = "IPv4"
-	ipv6 family = "IPv6"
-)
-
-func familyOf(a netip.Addr) family {
-	if a.Is4() {
-		return ipv4
-	}
-	return ipv6
-}
-
-func (f family) everyone() netip.Prefix {
-	if f == ipv4 {
-		return netip.PrefixFrom(netip.IPv4Unspecified(), 0)
-	}
-	return netip.PrefixFrom(netip.IPv6Unspecified(), 0)
-}
-
-// resource names one family's part of something, such as "api/ipv6".
-func (f family) resource(of string) string { return of + "/" + f.suffix() }
-
-func (f family) suffix() string { return strings.ToLower(string(f)) }
 
 // nodeID identifies a node for life. Its server, root volume and primary port share a resource.
 type nodeID struct {
@@ -142,15 +113,6 @@ func ownedBy[T rest.Object](c *Cloud, cluster string, objects []T) marked[T] {
 		}
 	}
 	return own
-}
-
-// rank orders twins: the one with the most use first, then the oldest.
-func (m marked[T]) rank(use func(T) int) {
-	for _, twins := range m {
-		slices.SortFunc(twins, func(a, b T) int {
-			return cmp.Or(cmp.Compare(use(b), use(a)), a.Head().Created.Compare(b.Head().Created.Time), cmp.Compare(a.Head().ID, b.Head().ID))
-		})
-	}
 }
 
 func (m marked[T]) get(resource string) (object T, ok bool) {

@@ -117,19 +117,6 @@ func allocationPools(r netip.Prefix, reserved []netip.Addr) []rest.Range {
 	return pools
 }
 
-// lastHost is a range's last address, or for IPv4 the one before the broadcast address.
-func lastHost(r netip.Prefix) netip.Addr {
-	bytes := r.Addr().AsSlice()
-	for bit := r.Bits(); bit < 8*len(bytes); bit++ {
-		bytes[bit/8] |= 0x80 >> (bit % 8)
-	}
-	last, _ := netip.AddrFromSlice(bytes)
-	if last.Is4() {
-		return last.Prev()
-	}
-	return last
-}
-
 func (p *planner) planRouter() {
 	gateway := rest.Gateway{NetworkID: p.external.ID}
 	router := ensure(p, p.o.routers, creation[rest.Router]{

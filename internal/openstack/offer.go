@@ -91,11 +91,3 @@ func availableZones(zones []rest.Zone) []string {
 	slices.Sort(names)
 	return names
 }
-
-func (p *project) subnetsOn(networkID string) []rest.Subnet {
-	return filter(p.subnets, func(s rest.Subnet) bool { return s.NetworkID == networkID })
-}
-
-func rangesOf(subnets []rest.Subnet) []netip.Prefix {
-	return each(subnets, func(s rest.Subnet) netip.Prefix { return s.CIDR })
-}

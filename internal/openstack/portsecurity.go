@@ -80,25 +80,3 @@ func (p *planner) portCorrection(current rest.Port, groups []string, vips []neti
 	}
 	return fields
 }
-
-// vips are the addresses that the cluster has for its nodes to take over.
-func (i *Inventory) vips() []netip.Addr {
-	var unbound []rest.Port
-	for resource, twins := range i.ports {
-		if resource == theAPI || resource == theIngress || strings.HasPrefix(resource, servicePrefix) {
-			unbound = append(unbound, twins...)
-		}
-	}
-	return addressesIn(nil, merged(unbound))
-}
-
-// parseRange reads a range, or an address as a range of one. The result is invalid for anything else.
-func parseRange(text string) netip.Prefix {
-	if a, err := netip.ParseAddr(text); err == nil {
-		return justAddress(a)
-	}
-	r, _ := netip.ParsePrefix(text)
-	return r.Masked()
-}
-
-func justAddress(a netip.Addr) netip.Prefix { return netip.PrefixFrom(a, a.BitLen()) }

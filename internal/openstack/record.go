@@ -152,3 +152,18 @@ func list[T any](p *[]T, parse func(string) (T, error)) field {
 		},
 	}
 }
+
+// planRecord gives a new cluster its record.
+func (p *planner) planRecord() engine.Need {
+	if _, ok := p.o.Record(); ok {
+		return engine.All()
+	}
+	if slices.ContainsFunc(p.o.servers.all(), hasJoined) {
+		p.refuse("", "the cluster has nodes, but the tags that hold its record are gone from the security group %s; "+
+			"without them it cannot be changed safely, only destroyed", p.named(theNodes))
+	}
+	group := p.groups[theNodes]
+	return p.g.Do(stepTo(engine.Create, kindRecord, p.name, "versions and fixed settings", group), func(ctx context.Context) error {
+		return p.writeRecord(ctx, group.Get().ID, p.opts.Record)
+	})
+}

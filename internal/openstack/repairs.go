@@ -65,20 +65,6 @@ func (c *Cloud) repairs(balancerID string, have, wanted []rest.Listener) []repai
 	return all
 }
 
-func creating[T any](in rest.Collection[T], object T) func(context.Context) error {
-	return func(ctx context.Context) error {
-		_, err := in.Create(ctx, object)
-		return err
-	}
-}
-
-func updating[T any](in rest.Collection[T], id string, fields rest.Fields) func(context.Context) error {
-	return func(ctx context.Context) error {
-		_, err := in.Update(ctx, id, fields)
-		return err
-	}
-}
-
 // readForwarding returns the listeners of each balancer, with their pools, monitors and members, by its ID.
 func (c *Cloud) readForwarding(ctx context.Context, balancers []rest.Balancer) (map[string][]rest.Listener, error) {
 	if len(balancers) == 0 {

@@ -193,7 +193,7 @@ func (p *planner) serials(pl *pool) func() int {
 	taken, serial := setOf(known), 0
 	// Until etcd has served, a gap is left by an interrupted run, and is filled.
 	if record, _ := p.o.Record(); record.Served {
-		known = append(known, p.ledger().highestSerial(pl.Name))
+		known = append(known, p.o.ledger().highestSerial(pl.Name))
 		if pl.isControlPlane() {
 			known = append(known, record.Founders...)
 		}

@@ -73,13 +73,6 @@ func (b *ruleBook) fromRanges(to, purpose string, t traffic, ranges ...netip.Pre
 	}
 }
 
-func orEveryone(allowed []netip.Prefix) []netip.Prefix {
-	if len(allowed) == 0 {
-		return []netip.Prefix{ipv4.everyone(), ipv6.everyone()}
-	}
-	return allowed
-}
-
 // wantedRules is the cluster's firewall, by group. It has the hairpins that are known by the time of the call.
 func (p *planner) wantedRules() map[string][]wantedRule {
 	b := &ruleBook{rules: map[string][]wantedRule{}, families: each(p.spec.Network.Machines, func(r netip.Prefix) family { return familyOf(r.Addr()) })}

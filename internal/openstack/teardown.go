@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"net/netip"
+	"strings"
 
 	"kubestead/api"
 	"kubestead/internal/engine"
@@ -89,4 +90,16 @@ func (s *sweeper) release(record facts.Record, opts TeardownOptions, stopped eng
 		done, kept = append(done, revoked), append(kept, left...)
 	}
 	return engine.All(done...), kept
+}
+
+// Kept is something of the cluster's that stays in the cloud.
+type Kept struct {
+	Kind string `json:"kind"`
+	Name string `json:"name,omitempty"`
+	ID   string `json:"id"`
+	Why  string `json:"why"`
+}
+
+func (k Kept) String() string {
+	return fmt.Sprintf("the %s %s is kept: %s", k.Kind, strings.TrimSpace(k.Name+" "+k.ID), k.Why)
 }

@@ -1,0 +1,131 @@
+package openstack
+
+import (
+	"cmp"
+	"context"
+	"crypto/rand"
+	"fmt"
+	"net/http"
+	"net/url"
+	"regexp"
+	"slices"
+	"strings"
+
+	"kubestead/internal/engine"
+	"kubestead/internal/facts"
+	"kubestead/internal/openstack/rest"
+)
+
+// keyring is one cluster's application credentials. Keystone shows a user only their own, so the ledger names everybody's.
+type keyring struct {
+	*Cloud
+	name, uniqueName string
+	// resource tells the cluster from namesakes in other regions, which share Keystone.
+	resource string
+	own      []rest.Credential
+	ledger   ledger
+}
+
+func (c *Cloud) keyringOf(inv *Inventory, record facts.Record) *keyring {
+	k := &keyring{Cloud: c, name: inv.Name, uniqueName: record.UniqueName(inv.Name), resource: "credential/" + record.UID + "/" + url.PathEscape(c.Session.Region)}
+	k.see(inv.project.credentials, inv.project.groups)
+	return k
+}
+
+func (k *keyring) see(credentials []rest.Credential, groups []rest.SecurityGroup) {
+	k.own, k.ledger = ownedBy(k.Cloud, k.name, credentials)[k.resource], k.ledgerOf(k.name, k.uniqueName, groups)
+}
+
+// current is the keyring as it is now, for a step.
+func (k keyring) current(ctx context.Context) (*keyring, error) {
+	credentials, credentialsErr := k.listCredentials(ctx)
+	groups, groupsErr := k.api.Groups.List(ctx)
+	k.see(credentials, groups)
+	return &k, cmp.Or(credentialsErr, groupsErr)
+}
+
+// listCredentials takes a cloud that has them turned off for one that has none.
+func (c *Cloud) listCredentials(ctx context.Context) ([]rest.Credential, error) {
+	all, err := c.api.Credentials.List(ctx)
+	if rest.Is(err, http.StatusForbidden) || rest.Is(err, http.StatusNotFound) {
+		return nil, nil
+	}
+	return all, err
+}
+
+func credentialTag(id string) string { return "credential=" + id }
+func ownerKey(id string) string      { return fmt.Sprintf("owner-%.8s", id) }
+
+var unfitForTag = regexp.MustCompile(`[^\w@.+-]`)
+
+// me is the login's user in the ledger: the start of the ID, which tells namesakes apart, and the name, with ~ for a dot.
+func (k *keyring) me() string {
+	return fmt.Sprintf("%.6s:%.38s", k.Session.UserID, strings.ReplaceAll(unfitForTag.ReplaceAllString(k.Session.UserName, "_"), ".", "~"))
+}
+
+// colleague names the owner of a credential that somebody else made for the cluster.
+func (k *keyring) colleague(id string) (name string, ok bool) {
+	owners := k.ledger.values(ownerKey(id))
+	if !slices.Contains(k.ledger.Tags, credentialTag(id)) || len(owners) == 0 {
+		return "", false
+	}
+	userID, name, _ := strings.Cut(owners[0], ":")
+	return strings.ReplaceAll(name, "~", "."), !strings.HasPrefix(k.Session.UserID, userID)
+}
+
+// vanished reports whether the login's user made this credential, and it has been deleted.
+func (k *keyring) vanished(id string) bool {
+	_, theirs := k.colleague(id)
+	return slices.Contains(k.ledger.Tags, credentialTag(id)) && !theirs && !slices.Contains(idsOf(k.own), id)
+}
+
+// issue makes a credential. Keystone tells a secret only once, so what an earlier attempt made is of no use and is revoked.
+func (k *keyring) issue(ctx context.Context, inUse string, onHosts bool) (made rest.Credential, err error) {
+	if k, err = k.current(ctx); err != nil {
+		return made, err
+	}
+	for _, id := range distinct(append(idsOf(k.own), filter(k.ledger.values("credential"), k.vanished)...)) {
+		if id == inUse && !k.vanished(id) {
+			continue
+		}
+		if err := k.revoke(ctx, id); err != nil {
+			return made, err
+		}
+	}
+	if k.ledger.ID == "" && onHosts {
+		head := rest.Header{Name: k.uniqueName + "-" + theLedger, Description: mark{cluster: k.uniqueName, resource: theLedger}.String()}
+		if k.ledger.SecurityGroup, err = k.api.Groups.Create(ctx, rest.SecurityGroup{Header: head}); err != nil {
+			return made, err
+		}
+	}
+	made, err = k.api.Credentials.Create(ctx, rest.Credential{Roles: k.delegatedRoles(), Header: rest.Header{
+		Name: "kubestead-" + k.uniqueName + "-" + strings.ToLower(rand.Text()[:6]), Description: mark{cluster: k.name, resource: k.resource}.String(),
+	}})
+	if rest.Is(err, http.StatusForbidden) || rest.Is(err, http.StatusNotFound) {
+		return made, fmt.Errorf("%w; if this login cannot make application credentials, set %s to an entry that has one", err, clusterCloudPath)
+	} else if err != nil {
+		return made, err
+	}
+	// Starting again would throw a good credential away, and its tags might land after they were struck.
+	return made, engine.Retry(ctx, func(ctx context.Context) error {
+		return k.note(ctx, k.ledger, ownerKey(made.ID)+"="+k.me(), credentialTag(made.ID))
+	})
+}
+
+// delegatedRoles keeps an administrator's power, which reaches all projects, out of the cluster.
+func (k *keyring) delegatedRoles() []rest.Header {
+	roles := k.Session.Roles
+	if !slices.Contains(roles, "admin") || !slices.Contains(roles, "member") {
+		return nil
+	}
+	return each(without(roles, []string{"admin", "manager"}), func(name string) rest.Header { return rest.Header{Name: name} })
+}
+
+func (k *keyring) revoke(ctx context.Context, id string) error {
+	if slices.Contains(idsOf(k.own), id) {
+		if err := remove(ctx, k.api.Credentials, id); err != nil {
+			return err
+		}
+	}
+	return k.strike(ctx, k.ledger, credentialTag(id), ownerKey(id)+"=")
+}

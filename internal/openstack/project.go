@@ -1,0 +1,77 @@
+package openstack
+
+import (
+	"context"
+	"errors"
+	"net/http"
+	"slices"
+	"time"
+
+	"kubestead/internal/openstack/login"
+	"kubestead/internal/openstack/rest"
+)
+
+// project is everything in the project of the kinds that a cluster can own.
+type project struct {
+	networks     []rest.Network
+	subnets      []rest.Subnet
+	routers      []rest.Router
+	ports        []rest.Port
+	floatingIPs  []rest.FloatingIP
+	groups       []rest.SecurityGroup
+	servers      []rest.Server
+	serverGroups []rest.ServerGroup
+	volumes      []rest.Volume
+	snapshots    []rest.Snapshot
+	balancers    []rest.Balancer
+	// credentials are those of the login's user alone.
+	credentials []rest.Credential
+
+	// noCinder and noOctavia say why this login cannot use those services.
+	noCinder, noOctavia error
+	// now is the cloud's time.
+	now time.Time
+}
+
+func (c *Cloud) readProject(r reading) *project {
+	p := &project{}
+	read(r, &p.networks, c.api.Networks.List)
+	read(r, &p.subnets, c.api.Subnets.List)
+	read(r, &p.routers, c.api.Routers.List)
+	read(r, &p.ports, c.api.Ports.List)
+	read(r, &p.floatingIPs, c.api.FloatingIPs.List)
+	read(r, &p.groups, func(ctx context.Context) (groups []rest.SecurityGroup, err error) {
+		groups, p.now, err = c.api.Groups.ListAt(ctx)
+		return groups, err
+	})
+	read(r, &p.servers, c.api.Servers.List)
+	read(r, &p.serverGroups, c.api.ServerGroups.List)
+	read(r, &p.volumes, ifOffered(c.api.Volumes, &p.noCinder))
+	read(r, &p.snapshots, ifOffered(c.api.Snapshots, new(error)))
+	read(r, &p.balancers, ifOffered(c.api.Balancers, &p.noOctavia))
+	read(r, &p.credentials, c.listCredentials)
+	return p
+}
+
+// ifOffered lists nothing, and says why, for a service that is absent or closed to this login.
+func ifOffered[T any](collection rest.Collection[T], why *error) func(context.Context) ([]T, error) {
+	return func(ctx context.Context) ([]T, error) {
+		all, err := collection.List(ctx)
+		if errors.Is(err, login.ErrNoService) || rest.Is(err, http.StatusForbidden) {
+			*why = err
+			return nil, nil
+		}
+		return all, err
+	}
+}
+
+func (p *project) heads() []rest.Header {
+	return slices.Concat(heads(p.networks), heads(p.subnets), heads(p.routers), heads(p.ports), heads(p.floatingIPs),
+		heads(p.groups), heads(p.servers), heads(p.serverGroups), heads(p.volumes), heads(p.balancers))
+}
+
+func heads[T rest.Object](objects []T) []rest.Header { return each(objects, T.Head) }
+
+func (p *project) subnetsOn(networkID string) []rest.Subnet {
+	return filter(p.subnets, func(s rest.Subnet) bool { return s.NetworkID == networkID })
+}
