@@ -63,6 +63,8 @@ func (k *keyring) me() string {
 	return fmt.Sprintf("%.6s:%.38s", k.Session.UserID, strings.ReplaceAll(unfitForTag.ReplaceAllString(k.Session.UserName, "_"), ".", "~"))
 }
 
+func (k *keyring) ownerTag(id string) string { return ownerKey(id) + "=" + k.me() }
+
 // colleague names the owner of a credential that somebody else made for the cluster.
 func (k *keyring) colleague(id string) (name string, ok bool) {
 	owners := k.ledger.values(ownerKey(id))
@@ -79,6 +81,12 @@ func (k *keyring) vanished(id string) bool {
 	return slices.Contains(k.ledger.Tags, credentialTag(id)) && !theirs && !slices.Contains(idsOf(k.own), id)
 }
 
+// strayOwners are tags that name the login's user as the owner of nothing, since a run died while revoking.
+func (k *keyring) strayOwners() []string {
+	mine := filter(k.ledger.Tags, func(tag string) bool { return strings.HasSuffix(tag, "="+k.me()) })
+	return without(mine, each(append(idsOf(k.own), k.ledger.values("credential")...), k.ownerTag))
+}
+
 // issue makes a credential. Keystone tells a secret only once, so what an earlier attempt made is of no use and is revoked.
 func (k *keyring) issue(ctx context.Context, inUse string, onHosts bool) (made rest.Credential, err error) {
 	if k, err = k.current(ctx); err != nil {
@@ -91,6 +99,9 @@ func (k *keyring) issue(ctx context.Context, inUse string, onHosts bool) (made r
 		if err := k.revoke(ctx, id); err != nil {
 			return made, err
 		}
+	}
+	if err := k.strike(ctx, k.ledger, k.strayOwners()...); err != nil {
+		return made, err
 	}
 	if k.ledger.ID == "" && onHosts {
 		head := rest.Header{Name: k.uniqueName + "-" + theLedger, Description: mark{cluster: k.uniqueName, resource: theLedger}.String()}
@@ -108,7 +119,7 @@ func (k *keyring) issue(ctx context.Context, inUse string, onHosts bool) (made r
 	}
 	// Starting again would throw a good credential away, and its tags might land after they were struck.
 	return made, engine.Retry(ctx, func(ctx context.Context) error {
-		return k.note(ctx, k.ledger, ownerKey(made.ID)+"="+k.me(), credentialTag(made.ID))
+		return k.note(ctx, k.ledger, k.ownerTag(made.ID), credentialTag(made.ID))
 	})
 }
 
