@@ -51,7 +51,7 @@ type Spec struct {
 // Kubernetes chooses the release and tunes its programs.
 type Kubernetes struct {
 	// Version is a minor such as 1.34, or a release such as 1.34.3. Left out, it is the
-	// running cluster's, else the bundle's, else the newest tested.
+	// running cluster's, else the bundle's, else the newest supported.
 	Version   string    `json:"version,omitempty"`
 	APIServer APIServer `json:"apiServer,omitzero"`
 	Kubelet   Kubelet   `json:"kubelet,omitzero"`

@@ -33,7 +33,7 @@ mirrors default to that file's.`,
 				options.BaseURL = cmp.Or(options.BaseURL, spec.Artifacts.BaseURL)
 				options.ImageRepository = cmp.Or(options.ImageRepository, spec.Artifacts.ImageRepository)
 			}
-			if options.Components, err = versions.For(cmp.Or(version, versions.Default().Kubernetes)); err != nil {
+			if options.Components, err = versions.For(cmp.Or(version, versions.Newest().Kubernetes)); err != nil {
 				return usageError{err}
 			}
 			for _, arch := range options.Architectures {
@@ -56,7 +56,7 @@ mirrors default to that file's.`,
 	}
 	flags := command.Flags()
 	flags.StringVar(&options.Output, "to", "", "the `FILE` to write (default kubestead-bundle-VERSION.tar)")
-	flags.StringVar(&version, "kubernetes", "", "the `VERSION` (default: the newest tested)")
+	flags.StringVar(&version, "kubernetes", "", "the `VERSION` (default: the newest supported)")
 	flags.StringSliceVar(&options.Architectures, "arch", []string{"amd64"}, "the nodes' `PROCESSORS`: amd64, arm64")
 	flags.StringVar(&options.BaseURL, "base-url", "", "a mirror's `URL`, as artifacts.baseURL")
 	flags.StringVar(&options.ImageRepository, "image-repository", "", "a mirror's `REPOSITORY`, as artifacts.imageRepository")

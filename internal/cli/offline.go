@@ -97,7 +97,7 @@ func newVersionCommand(a *app) *cobra.Command {
 			v := struct {
 				Version    string              `json:"version"`
 				Components versions.Components `json:"components"`
-			}{version(), versions.Default()}
+			}{version(), versions.Newest()}
 			return a.result(v, func(w io.Writer) {
 				fmt.Fprintf(w, "kubestead %s (Kubernetes %s)\n", v.Version, v.Components.Kubernetes)
 			})

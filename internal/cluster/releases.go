@@ -72,7 +72,7 @@ func (c *Cluster) resolve(version string) (versions.Components, error) {
 	case err != nil:
 		return versions.Components{}, err
 	case bundle == nil && version == "":
-		return versions.Default(), nil
+		return versions.Newest(), nil
 	case bundle == nil:
 		return versions.For(version)
 	case !satisfies(bundle.Components.Kubernetes, version):

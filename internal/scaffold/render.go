@@ -83,7 +83,7 @@ func (f File) view() (*view, error) {
 	}
 	v := &view{
 		File: f, Name: a.Name, Image: a.Image, ExternalNetwork: a.ExternalNetwork,
-		Version: fmt.Sprintf("1.%d", versions.Default().Minor()),
+		Version: fmt.Sprintf("1.%d", versions.Newest().Minor()),
 	}
 	for subnet := range strings.SplitSeq(a.Subnets, ",") {
 		if subnet = strings.TrimSpace(subnet); subnet != "" {

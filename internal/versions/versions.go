@@ -54,16 +54,10 @@ func table() []Components {
 	}
 }
 
-// Newest returns the newest supported release.
+// Newest returns the newest supported release, which is the default.
 func Newest() Components {
 	rows := table()
 	return rows[len(rows)-1]
-}
-
-// Default returns the newest release on which clusters have been tested.
-func Default() Components {
-	tested, _ := For("1.34") // it is in the table
-	return tested
 }
 
 var syntax = regexp.MustCompile(`^v?(\d+\.\d+)(\.(?:0|[1-9]\d*))?$`)
