@@ -21,7 +21,7 @@ func reissue(t *testing.T, file, ca string, expiry time.Time) string {
 	block, rest := pem.Decode([]byte(file))
 	certificate, err := x509.ParseCertificate(block.Bytes)
 	must(t, err)
-	certificate.NotBefore, certificate.NotAfter = expiry.Add(-time.Hour), expiry
+	certificate.NotBefore, certificate.NotAfter = expiry.AddDate(-1, 0, 0), expiry
 	block.Bytes, err = x509.CreateCertificate(rand.Reader, certificate, signer.Leaf, certificate.PublicKey, signer.PrivateKey)
 	must(t, err)
 	return strings.TrimSpace(string(pem.EncodeToMemory(block)) + string(rest))

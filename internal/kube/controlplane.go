@@ -5,20 +5,12 @@ import (
 	"slices"
 	"time"
 
-	corev1 "k8s.io/api/core/v1"
-	"sigs.k8s.io/yaml"
-
 	"kubestead/internal/artifacts"
 	"kubestead/internal/engine"
 	"kubestead/internal/host"
-	"kubestead/internal/kubeclient"
 )
 
-const (
-	// apiServerStartTime is kubeadm's own patience.
-	apiServerStartTime = 4 * time.Minute
-	foundingTime       = 15 * time.Minute
-)
+const foundingTime = 15 * time.Minute
 
 // planControlPlane founds or restores etcd if that is due, and brings the other
 // nodes to it one by one. It returns when the leader's API server is up, and when all is.
@@ -127,10 +119,12 @@ func (p *planner) joinedAPIServerPart(after ...engine.Need) part {
 	write := pt.script
 	pt.waits = true
 	pt.script = func(ctx context.Context, l *Link) (*host.Script, error) {
-		if !l.State.has(partAPIServer) {
-			if err := p.promote(ctx, l); err != nil {
-				return nil, err
-			}
+		if l.State.has(partAPIServer) {
+			s, err := write(ctx, l)
+			return replacing(s, "kube-apiserver"), err
+		}
+		if err := p.promote(ctx, l); err != nil {
+			return nil, err
 		}
 		return write(ctx, l)
 	}
@@ -143,55 +137,6 @@ func (p *planner) joinedAPIServerPart(after ...engine.Need) part {
 	return pt
 }
 
-// awaitStaticPods waits until the node's own API server is ready, and each of
-// the replaced pods runs as its manifest now says.
-func (p *planner) awaitStaticPods(ctx context.Context, l *Link, replaced ...string) error {
-	client, err := l.LocalAPI(p.authority.Get(), p.spec.API.BackendPort)
-	if err != nil {
-		return err
-	}
-	manifests := make([]corev1.Pod, len(replaced))
-	for i, name := range replaced {
-		text, err := l.Host.Run(ctx, host.Command("cat", manifestDir+"/"+name+".yaml"))
-		if err != nil {
-			return err
-		}
-		if err := yaml.Unmarshal([]byte(text), &manifests[i]); err != nil {
-			return err
-		}
-	}
-	err = engine.Await(ctx, apiServerStartTime, func(ctx context.Context) error {
-		for _, manifest := range manifests {
-			if err := runsAsWritten(ctx, client, l.Machine.Name, manifest); err != nil {
-				return err
-			}
-		}
-		return client.Ready(ctx)
-	})
-	return l.explain(ctx, err, podLog("etcd")+"; "+podLog("kube-apiserver"))
-}
-
-// runsAsWritten relies on the kubelet, which mirrors a changed static pod only
-// after the old one has stopped.
-func runsAsWritten(ctx context.Context, c *kubeclient.Client, node string, written corev1.Pod) error {
-	pod, err := kubeclient.Find[corev1.Pod](ctx, c, systemPath+"/pods/"+written.Name+"-"+node)
-	if err != nil {
-		return err
-	}
-	describe := func(pod *corev1.Pod) string {
-		c := pod.Spec.Containers[0]
-		return digest([]any{c.Image, c.Command, c.Env})
-	}
-	if pod == nil || describe(pod) != describe(&written) {
-		return engine.NotYet("the old %s is still stopping", written.Name)
-	}
-	// etcd and the API server speak for themselves, through /readyz.
-	if written.Name != "etcd" && written.Name != "kube-apiserver" && (len(pod.Status.ContainerStatuses) == 0 || pod.Status.ContainerStatuses[0].State.Running == nil) {
-		return engine.NotYet("%s has not started", written.Name)
-	}
-	return nil
-}
-
 // controllersPart comes after the API server is ready, for speed: a scheduler or
 // a kubelet that has been refused backs off for up to half a minute.
 func (p *planner) controllersPart(after ...engine.Need) part {
@@ -200,9 +145,9 @@ func (p *planner) controllersPart(after ...engine.Need) part {
 		script: func(_ context.Context, l *Link) (*host.Script, error) {
 			s := p.kubeadm(l, "kubeconfig controller-manager", "kubeconfig scheduler", "control-plane controller-manager", "control-plane scheduler")
 			if !l.State.has(partControllers) {
-				s.Command("systemctl", "restart", "kubelet.service")
+				return s.Command("systemctl", "restart", "kubelet.service"), nil
 			}
-			return s, nil
+			return replacing(s, "kube-controller-manager", "kube-scheduler"), nil
 		},
 		check: func(ctx context.Context, l *Link) error {
 			if !l.State.has(partControllers) {
@@ -211,38 +156,4 @@ func (p *planner) controllersPart(after ...engine.Need) part {
 			return p.awaitStaticPods(ctx, l, "kube-controller-manager", "kube-scheduler")
 		},
 	}
-}
-
-// podLog is shell code that prints the end of a static pod's newest log.
-func podLog(name string) string {
-	return `tail -n 3 "$(ls -t /var/log/pods/kube-system_` + name + `-*/*/*.log | head -n 1)" | cut -d' ' -f4- | cut -c-300`
-}
-
-// staticPods is shell code that defines two functions. `pids NAME...` prints the processes of
-// the node's static pods of those names. `await_exit PID...` gives them time to end, and then kills them.
-const staticPods = `pids() {
-	for name; do
-		for id in $(ctr -n k8s.io containers ls -q "labels.\"io.kubernetes.container.name\"==$name,labels.\"io.kubernetes.pod.namespace\"==kube-system"); do
-			ctr -n k8s.io tasks ls | awk -v id="$id" '$1 == id && $3 == "RUNNING" { print $2 }'
-		done
-	done
-}
-await_exit() {
-	waited=0
-	for pid; do
-		while [ -e "/proc/$pid" ]; do
-			[ "$((waited += 1))" -lt 150 ] || kill -9 "$pid" 2>/dev/null || true
-			sleep 0.1
-		done
-	done
-}`
-
-// stopStaticPods is a script that ends some of the control plane's pods for good, in order.
-func stopStaticPods(names ...string) *host.Script {
-	return new(host.Script).Shell(staticPods).Shell(`for pod in ` + host.Quote(names...) + `; do
-	running=$(pids "$pod")
-	rm -f "` + manifestDir + `/$pod.yaml"
-	[ -z "$running" ] || kill $running 2>/dev/null || true
-	await_exit $running
-done`)
 }

@@ -67,7 +67,11 @@ func (p *planner) etcdPart(state string, peers func(context.Context, *Link) (map
 			if l.State.Certificates[pkiDir+"/etcd/peer.crt"].After(l.State.seen) && l.State.Certificates[pkiDir+"/apiserver.crt"].After(l.State.seen) {
 				phases = phases[1:]
 			}
-			return runPhases(new(host.Script), file, config, phases...).Command("rm", file), nil
+			s := runPhases(new(host.Script), file, config, phases...).Command("rm", file)
+			if l.State.has(partAPIServer) {
+				s = replacing(s, "etcd")
+			}
+			return s, nil
 		},
 	}
 }

@@ -9,7 +9,9 @@ metadata: {name: flannel, namespace: kube-system}
 data:
   net-conf.json: {{ json (json .Network) }}
   # flanneld is told the node's own addresses, or it might pick a VIP.
+  # The writer is no hook, since a kubelet that restarts cuts one short and never runs it again.
   run.sh: |
+    sh -e /etc/kube-flannel/write-cni-config.sh &
     IFS=,
     for address in $NODE_IPS; do
       case $address in *:*) v6=$address ;; *) v4=$address ;; esac
@@ -64,7 +66,7 @@ spec:
           lifecycle:
             postStart:
               exec:
-                command: [sh, -e, /etc/kube-flannel/write-cni-config.sh]
+                command: [sh, -c, "until [ -s /run/flannel/subnet.env ]; do sleep 0.1; done"]
           env:
             # Through the endpoint, flannel need not wait for kube-proxy.
             {{ template "endpoint" .API }}

@@ -3,6 +3,7 @@ apiVersion: v1
 data:
   net-conf.json: '{"EnableIPv4":true,"EnableIPv6":true,"Network":"10.244.0.0/16","IPv6Network":"fd00:10:244::/56","Backend":{"Type":"vxlan","MTU":1430}}'
   run.sh: |
+    sh -e /etc/kube-flannel/write-cni-config.sh &
     IFS=,
     for address in $NODE_IPS; do
       case $address in *:*) v6=$address ;; *) v4=$address ;; esac
@@ -72,8 +73,8 @@ spec:
             exec:
               command:
               - sh
-              - -e
-              - /etc/kube-flannel/write-cni-config.sh
+              - -c
+              - until [ -s /run/flannel/subnet.env ]; do sleep 0.1; done
         name: flannel
         resources:
           requests:
