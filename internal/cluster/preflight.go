@@ -24,12 +24,12 @@ func (c *Cluster) preflight(ctx context.Context, s *survey, scope Scope) (warnin
 		return nil, err
 	}
 	if !scope.InfrastructureOnly {
-		found.Problems = append(found.Problems, c.checkAccess(ctx, s, scope)...)
+		found.Problems = append(found.Problems, c.checkAccess(ctx, s, scope, found.VIPsVacant)...)
 	}
 	return found.Warnings, engine.Refuse(found.Problems.Err())
 }
 
-func (c *Cluster) checkAccess(ctx context.Context, s *survey, scope Scope) (problems api.Problems) {
+func (c *Cluster) checkAccess(ctx context.Context, s *survey, scope Scope, vipsVacant bool) (problems api.Problems) {
 	spec := &s.cluster.Spec
 	// On hosts no key is removed but those that were added, and each has just been logged in to.
 	if !spec.OnHosts() {
@@ -61,6 +61,8 @@ func (c *Cluster) checkAccess(ctx context.Context, s *survey, scope Scope) (prob
 	}
 	// Any other endpoint is on a port or a host of the cluster's own.
 	shared := spec.API.LoadBalancer == api.BalancerExternal || spec.OnHosts() && spec.API.LoadBalancer == api.BalancerVIP
+	// A knock from here at a VIP that nobody holds would only run out of time.
+	shared = shared && (!vipsVacant || spec.API.Hostname != "")
 	if endpoint, ok := s.apiEndpoint(); ok && shared && (s.record.CA == "" || ours != nil) {
 		if err := kube.CheckVacant(ctx, endpoint.ForUsers(), ours, dial); err != nil {
 			problems.Add("api", "%v", err)

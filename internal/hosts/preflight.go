@@ -35,6 +35,8 @@ const (
 type Findings struct {
 	Problems api.Problems
 	Warnings []string
+	// VIPsVacant says that a host has knocked at the VIPs, and nothing answered.
+	VIPsVacant bool
 }
 
 func (f *Findings) refuse(h *Host, format string, args ...any) {
@@ -52,6 +54,14 @@ func (all Hosts) Preflight(ctx context.Context, cluster *api.Cluster, record fac
 	probes := make([]probe, len(fresh))
 	var group errgroup.Group
 	group.SetLimit(parallelProbes)
+	var taken []netip.Addr
+	knocks := len(fresh) > 0 && record.CA == "" && !slices.ContainsFunc(all, (*Host).Claimed)
+	if knocks {
+		group.Go(func() error {
+			taken = fresh[0].takenVIPs(ctx, spec)
+			return nil
+		})
+	}
 	for i, h := range fresh {
 		group.Go(func() (err error) {
 			if probes[i], err = h.measure(ctx); err != nil {
@@ -61,9 +71,6 @@ func (all Hosts) Preflight(ctx context.Context, cluster *api.Cluster, record fac
 			if spec.OnHosts() {
 				probes[i].blocked = all.tryPaths(ctx, spec, h)
 			}
-			if i == 0 && record.CA == "" && !slices.ContainsFunc(all, (*Host).Claimed) {
-				probes[i].taken = h.takenVIPs(ctx, spec)
-			}
 			return nil
 		})
 	}
@@ -71,6 +78,9 @@ func (all Hosts) Preflight(ctx context.Context, cluster *api.Cluster, record fac
 		return Findings{}, err
 	}
 	f := all.Check(cluster, record, servers)
+	if knocks {
+		probes[0].taken, f.VIPsVacant = taken, len(taken) == 0 && len(vipsOf(spec)) > 0
+	}
 	for i, h := range fresh {
 		f.checkResources(h, probes[i])
 		f.checkVacancy(spec, h, probes[i])

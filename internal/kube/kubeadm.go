@@ -20,6 +20,7 @@ import (
 const (
 	kubeadmVersion    = "kubeadm.k8s.io/v1beta4"
 	kubeadmConfigFile = "/etc/kubestead/kubeadm.yaml"
+	patchesDir        = "/etc/kubestead/patches"
 	oidcCAFile        = pkiDir + "/oidc-ca.pem"
 	ipv6NodePrefix    = 64
 	// cgroupV1RefusedFrom is the first minor release whose checks fail on cgroup v1.
@@ -58,6 +59,9 @@ type (
 			ImagePullPolicy       string   `json:"imagePullPolicy"`
 			IgnorePreflightErrors []string `json:"ignorePreflightErrors,omitempty"`
 		} `json:"nodeRegistration"`
+		Patches struct {
+			Directory string `json:"directory"`
+		} `json:"patches"`
 	}
 	clusterConfiguration struct {
 		header
@@ -92,9 +96,14 @@ func (p *planner) kubeadm(l *Link, phases ...string) *host.Script {
 	return runPhases(new(host.Script), kubeadmConfigFile, p.kubeadmConfig(l), phases...)
 }
 
+// dnsPatch has CoreDNS asked each second whether it is ready. It seldom is at the first asking, and
+// the next would come ten seconds later. It is still taken out of service after half a minute.
+const dnsPatch = `spec: {template: {spec: {containers: [{name: coredns, readinessProbe: {periodSeconds: 1, failureThreshold: 30}}]}}}
+`
+
 // runPhases keeps kubeadm's standard output to itself, since it may hold a token.
 func runPhases(s *host.Script, file, config string, phases ...string) *host.Script {
-	s.Write(host.File{Path: file, Mode: 0o600, Content: config})
+	s.Write(host.File{Path: file, Mode: 0o600, Content: config}, host.File{Path: patchesDir + "/corednsdeployment.yaml", Mode: 0o600, Content: dnsPatch})
 	for _, phase := range phases {
 		s.Shell(fmt.Sprintf("kubeadm init phase %s --config %s >/dev/null", phase, file))
 	}
@@ -109,6 +118,7 @@ func (p *planner) kubeadmConfig(l *Link, etcdArgs ...argument) string {
 	node.BootstrapTokens = []bootstrapToken{{TTL: "1s"}}
 	node.LocalAPIEndpoint.AdvertiseAddress = l.Machine.Addresses[0]
 	node.LocalAPIEndpoint.BindPort = p.spec.API.BackendPort
+	node.Patches.Directory = patchesDir
 	node.NodeRegistration.Name = l.Machine.Name
 	node.NodeRegistration.CRISocket = criSocket
 	node.NodeRegistration.ImagePullPolicy = "Never" // the preflight's pulls; imagesPart has done them
