@@ -48,7 +48,7 @@ on_hosts() {
 name_images() {
 	for i in 1 2 3 4 5; do
 		kubestead-sandbox exec --guest "host-$i" -- bash -ec '
-			containerd & until ctr version &>/dev/null; do sleep 0.1; done
+			containerd &>/dev/null & until ctr version &>/dev/null; do sleep 0.1; done
 			for wanted in $(kubeadm config images list --kubernetes-version "$(kubeadm version -o short)"); do
 				had=$(ctr -n k8s.io images ls -q | grep "^${wanted%:*}:")
 				[[ $had == "$wanted" ]] || ctr -n k8s.io images tag "$had" "$wanted"
