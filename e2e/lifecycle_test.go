@@ -107,7 +107,8 @@ controlPlane: {count: 1, flavor: m1.xlarge}`)
 		demo.settled(t)
 	})
 	t.Run("stock kubeadm upgrades a worker", func(t *testing.T) {
-		demo.run("ssh", "demo-workers-1", "--", "sudo kubeadm upgrade node && sudo systemctl restart kubelet").expect(t, 0, "successfully upgraded")
+		// From 1.35 its check of the system refuses cgroup v1, which the sandbox's host may have.
+		demo.run("ssh", "demo-workers-1", "--", "sudo kubeadm upgrade node --ignore-preflight-errors SystemVerification && sudo systemctl restart kubelet").expect(t, 0, "successfully upgraded")
 		awaitHeartbeat(t, demo, "demo-workers-1")
 		demo.settled(t)
 		stored := demo.get(t, "{.data.ClusterConfiguration}", "-n", "kube-system", "configmap", "kubeadm-config")
