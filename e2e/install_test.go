@@ -50,7 +50,7 @@ func install(t *testing.T) string {
 	dir := t.TempDir()
 	clone, dist, root := filepath.Join(dir, "clone"), filepath.Join(dir, "dist"), filepath.Join(dir, "root")
 	execute(nil, "", "git", "clone", "--quiet", "file://"+checkout, clone).ok(t)
-	execute([]string{"GOBIN=" + filepath.Join(dir, "gobin")}, "", "go", "-C", clone, "install", "./cmd/kubestead").ok(t)
+	execute([]string{"GOBIN=" + filepath.Join(dir, "gobin")}, "", "go", "-C", clone, "install", "-buildvcs=true", "./cmd/kubestead").ok(t)
 	execute(nil, "", "make", "-C", clone, "dist", "DIST="+dist, "PLATFORMS=linux/"+runtime.GOARCH).ok(t)
 	must(t, os.RemoveAll(clone))
 

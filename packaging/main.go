@@ -79,7 +79,7 @@ func (r release) makeFor(system, arch string) error {
 	if system == "windows" {
 		program += ".exe"
 	}
-	build := []string{"go", "build", "-trimpath", "-ldflags=-s -w", "-o", program, "./cmd/kubestead"}
+	build := []string{"go", "build", "-buildvcs=true", "-trimpath", "-ldflags=-s -w", "-o", program, "./cmd/kubestead"}
 	if err := run(build, "GOOS="+system, "GOARCH="+arch, "CGO_ENABLED=0"); err != nil {
 		return err
 	}

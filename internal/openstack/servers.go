@@ -144,16 +144,23 @@ func (b *booting) create(n *node, group *engine.Value[rest.ServerGroup], turn en
 }
 
 // await waits for a server to reach a state, and shows Nova's fault if it fails instead.
+// faultPolls is how often a server in ERROR is read again for its reason, which Nova writes second.
+const faultPolls = 4
+
 func (b *booting) await(n *node, what string, server *engine.Value[rest.Server], reached func(rest.Server) bool) *engine.Value[rest.Server] {
 	return engine.Add(b.g, waitTo(n.name, what, server), func(ctx context.Context) (rest.Server, error) {
 		current := server.Get()
 		if reached(current) {
 			return current, nil
 		}
+		unexplained := 0
 		err := engine.Await(ctx, bootTimeout, func(ctx context.Context) (err error) {
 			switch current, err = b.servers.latest(ctx, server.Get().ID); {
 			case err != nil:
 				return err
+			case current.Status == statusError && current.Fault.Message == "" && unexplained < faultPolls:
+				unexplained++
+				return engine.NotYet("the server is in ERROR")
 			case current.Status == statusError:
 				return n.failure(current)
 			case !reached(current):

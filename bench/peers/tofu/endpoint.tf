@@ -54,4 +54,6 @@ resource "openstack_lb_monitor_v2" "api" {
   delay       = 2
   timeout     = 1
   max_retries = 2
+  # Octavia has refused a monitor that came at the same moment as the members.
+  depends_on = [openstack_lb_members_v2.api]
 }
