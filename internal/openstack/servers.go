@@ -143,10 +143,10 @@ func (b *booting) create(n *node, group *engine.Value[rest.ServerGroup], turn en
 	})
 }
 
-// await waits for a server to reach a state, and shows Nova's fault if it fails instead.
 // faultPolls is how often a server in ERROR is read again for its reason, which Nova writes second.
 const faultPolls = 4
 
+// await waits for a server to reach a state, and shows Nova's fault if it fails instead.
 func (b *booting) await(n *node, what string, server *engine.Value[rest.Server], reached func(rest.Server) bool) *engine.Value[rest.Server] {
 	return engine.Add(b.g, waitTo(n.name, what, server), func(ctx context.Context) (rest.Server, error) {
 		current := server.Get()
