@@ -5,7 +5,6 @@ package e2e
 import (
 	"fmt"
 	"net/http"
-	"os"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -53,7 +52,8 @@ pools: [{name: workers, count: 2, flavor: m1.xlarge}]`)
 		c.edit(t, `"1.33"`, `"1.35"`)
 		c.run("apply", "--yes").expect(t, 3, "no minor release may be skipped")
 		c.edit(t, `"1.35"`, `"1.34"`)
-		c.env = append(c.env, "KUBESTEAD_BUNDLE="+os.Getenv("SANDBOX_BUNDLE_1_34"))
+		// The sandbox's bundles share one etcd. From the mirror it has another tag, and so is replaced too.
+		c.env = append(c.env, "KUBESTEAD_BUNDLE=")
 		equal(t, "drained", disruptions(c.plan(t), engine.Drains), all)
 		watch := watchCluster(t, c)
 		c.apply(t)

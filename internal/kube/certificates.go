@@ -88,7 +88,7 @@ func (p *planner) renew(ctx context.Context, n *Node, l *Link) error {
 	}
 	if n.controlPlane() {
 		// The kubelet starts each again. The API server also has a certificate that lives only in its memory.
-		s.Shell("kubeadm certs renew all --config " + kubeadmConfigFile + " >/dev/null").Shell(staticPods).Shell(`for pod in kube-scheduler kube-controller-manager kube-apiserver etcd; do
+		s.Shell("kubeadm certs renew all --config " + kubeadmConfigFile + " >/dev/null").Shell(staticPods).Shell(`for pod in ` + allStaticPods + `; do
 	running=$(pids "$pod")
 	[ -z "$running" ] || kill $running 2>/dev/null || true
 	ending="${ending:-} $running"

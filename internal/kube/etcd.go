@@ -68,8 +68,9 @@ func (p *planner) etcdPart(state string, peers func(context.Context, *Link) (map
 				phases = phases[1:]
 			}
 			s := runPhases(new(host.Script), file, config, phases...).Command("rm", file)
+			// An API server without its etcd hangs, and the kubelet would wait two minutes for it before starting the new one.
 			if l.State.has(partAPIServer) {
-				s = replacing(s, "etcd")
+				s = replacing(s, "kube-apiserver", "etcd")
 			}
 			return s, nil
 		},

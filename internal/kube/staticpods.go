@@ -69,8 +69,8 @@ func podLog(name string) string {
 	return `tail -n 3 "$(ls -t /var/log/pods/kube-system_` + name + `-*/*/*.log | head -n 1)" | cut -d' ' -f4- | cut -c-300`
 }
 
-// staticPods is shell code that defines two functions. `pids NAME...` prints the processes of
-// the node's static pods of those names. `await_exit PID...` gives them time to end, and then kills them.
+// staticPods is shell code that defines three functions. `pids NAME...` prints the processes of the node's static pods
+// of those names. `await_exit PID...` gives them time to end, and then kills them. `end_pods NAME...` ends each in turn.
 const staticPods = `pids() {
 	for name; do
 		for id in $(ctr -n k8s.io containers ls -q "labels.\"io.kubernetes.container.name\"==$name,labels.\"io.kubernetes.pod.namespace\"==kube-system"); do
@@ -86,7 +86,17 @@ await_exit() {
 			sleep 0.1
 		done
 	done
+}
+end_pods() {
+	for ending; do
+		running=$(pids "$ending")
+		[ -z "$running" ] || kill $running 2>/dev/null || true
+		await_exit $running
+	done
 }`
+
+// allStaticPods are in the order in which they stop: each needs the ones after it.
+const allStaticPods = "kube-scheduler kube-controller-manager kube-apiserver etcd"
 
 // stopStaticPods is a script that ends some of the control plane's pods for good, in order.
 func stopStaticPods(names ...string) *host.Script {
@@ -98,13 +108,14 @@ func stopStaticPods(names ...string) *host.Script {
 done`)
 }
 
-// replacing wraps a script that rewrites the manifests of running pods. A kubelet that finds the old pod
-// still there leaves the new one for 10 to 15 s; one that has just started takes it up at once.
+// replacing wraps a script that rewrites manifests, and ends those pods in order if any has changed. It does so behind
+// the kubelet's back: one that finds the old pod still there leaves the new one for 10 to 15 s.
 func replacing(rewrite *host.Script, names ...string) *host.Script {
-	return new(host.Script).Shell(staticPods).Shell(`manifests() { for pod in ` + host.Quote(names...) + `; do cat "` + manifestDir + `/$pod.yaml" 2>/dev/null || true; done; }
+	pods := host.Quote(names...)
+	return new(host.Script).Shell(staticPods).Shell(`manifests() { for pod in ` + pods + `; do cat "` + manifestDir + `/$pod.yaml" 2>/dev/null || true; done; }
 before=$(manifests)
-running=$(pids ` + host.Quote(names...) + `)`).Shell(rewrite.String()).Shell(`if [ -n "$running" ] && [ "$(manifests)" != "$before" ]; then
-	await_exit $running
-	systemctl restart kubelet.service
-fi`)
+if systemctl -q is-active kubelet.service; then
+	trap 'systemctl start kubelet.service' EXIT
+	systemctl stop kubelet.service
+fi`).Shell(rewrite.String()).Shell(`[ "$(manifests)" = "$before" ] || end_pods ` + pods)
 }

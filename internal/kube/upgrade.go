@@ -10,6 +10,7 @@ import (
 
 	"kubestead/api"
 	"kubestead/internal/engine"
+	"kubestead/internal/host"
 	"kubestead/internal/versions"
 )
 
@@ -88,7 +89,11 @@ func (p *planner) planKubelet(n *Node, client clientValue, after engine.Need) (d
 	if !n.controlPlane() {
 		server = func(*Link) string { return p.API.Get().ForNodes() }
 	}
-	done = p.converge(n, p.kubeletPart(n, server, after))
+	kubelet := p.kubeletPart(n, server, after)
+	if behind && n.controlPlane() {
+		kubelet = p.withStaticPods(kubelet)
+	}
+	done = p.converge(n, kubelet)
 	if behind {
 		step := engine.Step{Name: n.Name + ": wait for the new kubelet", Needs: []engine.Need{done, after, client, n.Link}, Waits: true}
 		done = p.g.Do(step, func(ctx context.Context) error {
@@ -115,6 +120,30 @@ func (p *planner) planKubelet(n *Node, client clientValue, after engine.Need) (d
 		return done
 	}
 	return p.g.Do(step, func(ctx context.Context) error { return uncordon(ctx, client.Get(), n.Name) })
+}
+
+// withStaticPods has a control plane's pods restart with its kubelet, behind etcd's gate. A kubelet of
+// another release may take them for new pods and restart them by itself, after it has reported Ready.
+func (p *planner) withStaticPods(kubelet part) part {
+	pt := kubelet
+	pt.waits, pt.after = true, append(pt.after, p.leader.Link)
+	pt.script = func(ctx context.Context, l *Link) (*host.Script, error) {
+		if err := p.passGate(ctx, func(m Membership) error { return m.MayStop(l.Machine.Name) }); err != nil {
+			return nil, err
+		}
+		start, err := kubelet.script(ctx, l)
+		if err != nil {
+			return nil, err
+		}
+		return host.Command("systemctl", "stop", "kubelet.service").Shell(staticPods).Shell("end_pods " + allStaticPods).Shell(start.String()), nil
+	}
+	pt.check = func(ctx context.Context, l *Link) error {
+		if err := kubelet.check(ctx, l); err != nil {
+			return err
+		}
+		return p.awaitStaticPods(ctx, l)
+	}
+	return pt
 }
 
 func (p *planner) planDrain(node string, client clientValue, reason, detail string, after ...engine.Need) engine.Need {

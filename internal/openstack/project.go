@@ -44,7 +44,10 @@ func (c *Cloud) readProject(r reading) *project {
 		groups, p.now, err = c.api.Groups.ListAt(ctx)
 		return groups, err
 	})
-	read(r, &p.servers, c.api.Servers.List)
+	read(r, &p.servers, func(ctx context.Context) ([]rest.Server, error) {
+		servers, err := c.api.Servers.List(ctx)
+		return each(servers, func(s rest.Server) rest.Server { return c.withFault(ctx, s) }), err
+	})
 	read(r, &p.serverGroups, c.api.ServerGroups.List)
 	read(r, &p.volumes, ifOffered(c.api.Volumes, &p.noCinder))
 	read(r, &p.snapshots, ifOffered(c.api.Snapshots, new(error)))

@@ -143,9 +143,6 @@ func (b *booting) create(n *node, group *engine.Value[rest.ServerGroup], turn en
 	})
 }
 
-// faultPolls is how often a server in ERROR is read again for its reason, which Nova writes second.
-const faultPolls = 4
-
 // await waits for a server to reach a state, and shows Nova's fault if it fails instead.
 func (b *booting) await(n *node, what string, server *engine.Value[rest.Server], reached func(rest.Server) bool) *engine.Value[rest.Server] {
 	return engine.Add(b.g, waitTo(n.name, what, server), func(ctx context.Context) (rest.Server, error) {
@@ -153,16 +150,12 @@ func (b *booting) await(n *node, what string, server *engine.Value[rest.Server],
 		if reached(current) {
 			return current, nil
 		}
-		unexplained := 0
 		err := engine.Await(ctx, bootTimeout, func(ctx context.Context) (err error) {
 			switch current, err = b.servers.latest(ctx, server.Get().ID); {
 			case err != nil:
 				return err
-			case current.Status == statusError && current.Fault.Message == "" && unexplained < faultPolls:
-				unexplained++
-				return engine.NotYet("the server is in ERROR")
 			case current.Status == statusError:
-				return n.failure(current)
+				return n.failure(b.withFault(ctx, current))
 			case !reached(current):
 				return engine.NotYet("the server is %s", current.Status)
 			}
@@ -170,6 +163,16 @@ func (b *booting) await(n *node, what string, server *engine.Value[rest.Server],
 		})
 		return current, err
 	})
+}
+
+// withFault asks for the reason of an ERROR where a list has left it out, as Nova's do for all but one of its cells.
+func (c *Cloud) withFault(ctx context.Context, s rest.Server) rest.Server {
+	if s.Status == statusError && s.Fault.Message == "" {
+		if alone, err := c.api.Servers.Get(ctx, s.ID); err == nil { // the ERROR matters more than its reason
+			s.Fault = alone.Fault
+		}
+	}
+	return s
 }
 
 // failure explains a server's ERROR.

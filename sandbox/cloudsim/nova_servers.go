@@ -181,7 +181,8 @@ func (n *nova) viewServer(r *request, s *server) any {
 	if f := s.flavor; r.micro >= 47 {
 		v.Flavor = embeddedFlavor{Name: f.name, VCPUs: f.vcpus, RAM: f.ram, Disk: f.disk}
 	}
-	if s.state == "error" {
+	// A list has only the faults of one of Nova's databases, and a server that found no host is in another.
+	if s.state == "error" && (r.id() != "" || s.host != nil) {
 		v.Fault = s.fault
 	}
 	if s.configDrive {
