@@ -4,6 +4,7 @@
 hosts() { for i in $(seq "$1" "$2"); do echo "$3- address: 10.1.$((i / 250)).$((i % 250 + 1))"; done; }
 cluster_file <<END
 api: {addresses: [10.2.0.1]}
+network: {pods: [10.128.0.0/12]}
 controlPlane:
   hosts:
 $(hosts 0 2 '    ')
@@ -13,7 +14,7 @@ pools:
 $(hosts 3 999 '      ')
 END
 {
-	cat "$root/examples/import/bmctl.yaml"
+	sed 's,10.32.0.0/16,10.128.0.0/12,' "$root/examples/import/bmctl.yaml"
 	printf -- '---\napiVersion: baremetal.cluster.gke.io/v1\nkind: NodePool\nmetadata: {name: many}\nspec:\n  clusterName: %s\n  nodes:\n' \
 		"$(awk '/clusterName:/ { print $2; exit }' "$root/examples/import/bmctl.yaml")"
 	hosts 0 999 '    '
