@@ -15,6 +15,8 @@ const (
 	mostLiveSteps    = 16
 	mostLiveWarnings = 3
 	barWidth         = 24
+	// shortestKept leaves no line for a quick step. There are hundreds, which would scroll the plan away.
+	shortestKept = time.Second
 )
 
 // live redraws a frame under the lines that are final. Between draws the cursor rests on a blank line above
@@ -33,6 +35,7 @@ type live struct {
 
 func (l *live) event(r *run, e engine.Event) {
 	switch {
+	case e.Type == engine.Finished && e.Elapsed < shortestKept:
 	case e.Type == engine.Finished:
 		l.final = append(l.final, l.stepLine(green, "✓", e.Elapsed, e.Step))
 	case e.Type == engine.Failed:

@@ -67,6 +67,13 @@ func TestLiveViewEndsWithItsWarningsAndThenIsStill(t *testing.T) {
 	})
 }
 
+func TestAQuickStepLeavesNoLine(t *testing.T) {
+	l := &live{}
+	l.event(new(run), engine.Event{Type: engine.Finished, ID: 1, Step: "port", Elapsed: time.Millisecond})
+	l.event(new(run), engine.Event{Type: engine.Failed, ID: 2, Step: "server", Elapsed: time.Millisecond})
+	wantText(t, strings.Join(l.final, "\n"), "✗  0.0s server")
+}
+
 func TestAFrameFitsAnyWindow(t *testing.T) {
 	r := &run{total: 50}
 	for i := range 40 {
