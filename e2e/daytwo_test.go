@@ -40,6 +40,8 @@ openstack: {image: debian-12-kube, externalNetwork: public}
 api: {loadBalancer: vip}
 controlPlane: {count: 3, flavor: m1.xlarge}
 pools: [{name: workers, count: 2, flavor: m1.xlarge}]`)
+	// The sandbox's bundles share one etcd. From the mirror it has a tag for each release, and so is replaced too.
+	c.env = append(c.env, "KUBESTEAD_BUNDLE=")
 	const all = "up-cp-1 up-cp-2 up-cp-3 up-workers-1 up-workers-2"
 	c.apply(t)
 	c.deployWeb(t, 2)
@@ -52,8 +54,6 @@ pools: [{name: workers, count: 2, flavor: m1.xlarge}]`)
 		c.edit(t, `"1.33"`, `"1.35"`)
 		c.run("apply", "--yes").expect(t, 3, "no minor release may be skipped")
 		c.edit(t, `"1.35"`, `"1.34"`)
-		// The sandbox's bundles share one etcd. From the mirror it has another tag, and so is replaced too.
-		c.env = append(c.env, "KUBESTEAD_BUNDLE=")
 		equal(t, "drained", disruptions(c.plan(t), engine.Drains), all)
 		watch := watchCluster(t, c)
 		c.apply(t)

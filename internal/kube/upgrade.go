@@ -83,7 +83,7 @@ func (p *planner) planKubelet(n *Node, client clientValue, after engine.Need) (d
 	behind := node != nil && kubeletRelease(node) != p.components.Kubernetes
 	drains := behind && len(p.Nodes) > 1 && (versions.Components{Kubernetes: kubeletRelease(node)}).Minor() != p.components.Minor()
 	if drains {
-		after = p.planDrain(n.Name, client, forUpgrade, "to upgrade its kubelet", after)
+		after = p.planDrain(n.Name, client, forUpgrade, "to upgrade its kubelet", p.planReconnect(n, after))
 	}
 	server := p.localAPI
 	if !n.controlPlane() {
@@ -120,6 +120,18 @@ func (p *planner) planKubelet(n *Node, client clientValue, after engine.Need) (d
 		return done
 	}
 	return p.g.Do(step, func(ctx context.Context) error { return uncordon(ctx, client.Get(), n.Name) })
+}
+
+// planReconnect restarts a worker's kubelet before its drain. After the API servers' many restarts
+// it has backed off so far that it would hear of an eviction only a minute later.
+func (p *planner) planReconnect(n *Node, after engine.Need) engine.Need {
+	if n.controlPlane() {
+		return after
+	}
+	return p.g.Do(engine.Step{Name: n.Name + ": reconnect its kubelet", Needs: []engine.Need{after, n.Link}}, func(ctx context.Context) error {
+		_, err := n.Link.Get().Host.Run(ctx, host.Command("systemctl", "restart", "kubelet.service"))
+		return err
+	})
 }
 
 // withStaticPods has a control plane's pods restart with its kubelet, behind etcd's gate. A kubelet of
