@@ -50,11 +50,16 @@ create() {
 	together join_worker $WORKERS
 }
 
+# A new kubelet restarts its node's API server, which may be the one that answers.
+persist() {
+	for _ in $(seq 120); do "$@" && return; sleep 1; done
+	return 1
+}
 upgrade_kubelet() {
 	name=$(on "$1" hostname)
-	kubectl drain "$name" --ignore-daemonsets
+	persist kubectl drain "$name" --ignore-daemonsets
 	node "$1" upgrade_kubelet
-	kubectl uncordon "$name"
+	persist kubectl uncordon "$name"
 }
 fetch_kubeadm() { node "$1" upgrade_kubeadm; }
 
@@ -65,7 +70,7 @@ upgrade() {
 	for address in $others; do on "$address" kubeadm upgrade node; done
 	for address in $CONTROL_PLANE; do upgrade_kubelet "$address"; done
 	for address in $WORKERS; do
-		on "$address" kubeadm upgrade node
+		persist on "$address" kubeadm upgrade node
 		upgrade_kubelet "$address"
 	done
 }
