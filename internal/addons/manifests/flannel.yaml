@@ -9,7 +9,7 @@ metadata: {name: flannel, namespace: kube-system}
 data:
   net-conf.json: {{ json (json .Network) }}
   # flanneld is told the node's own addresses, or it might pick a VIP.
-  # The writer is no hook, since a kubelet that restarts cuts one short and never runs it again.
+  # The writer is no hook: a kubelet that restarts cuts one short, and one that waits keeps its pod from being replaced.
   run.sh: |
     sh -e /etc/kube-flannel/write-cni-config.sh &
     IFS=,
@@ -63,10 +63,11 @@ spec:
         - name: flannel
           image: {{ json .Image }}
           command: [sh, /etc/kube-flannel/run.sh]
-          lifecycle:
-            postStart:
-              exec:
-                command: [sh, -c, "until [ -s /run/flannel/subnet.env ]; do sleep 0.1; done"]
+          startupProbe:
+            exec: {command: [sh, -c, "test -s /run/flannel/subnet.env"]}
+            periodSeconds: 1
+            timeoutSeconds: 5
+            failureThreshold: 600
           env:
             # Through the endpoint, flannel need not wait for kube-proxy.
             {{ template "endpoint" .API }}

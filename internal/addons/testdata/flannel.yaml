@@ -68,13 +68,6 @@ spec:
             fieldRef:
               fieldPath: status.hostIPs
         image: registry.test/mirror/flannel:v0.27.4
-        lifecycle:
-          postStart:
-            exec:
-              command:
-              - sh
-              - -c
-              - until [ -s /run/flannel/subnet.env ]; do sleep 0.1; done
         name: flannel
         resources:
           requests:
@@ -85,6 +78,15 @@ spec:
             add:
             - NET_ADMIN
             - NET_RAW
+        startupProbe:
+          exec:
+            command:
+            - sh
+            - -c
+            - test -s /run/flannel/subnet.env
+          failureThreshold: 600
+          periodSeconds: 1
+          timeoutSeconds: 5
         volumeMounts:
         - mountPath: /etc/kube-flannel
           name: config
