@@ -214,6 +214,7 @@ func TestAMissingBinaryIsNamed(t *testing.T) {
 // A task on the controller takes a short way, and any other the usual one, as async does here.
 func TestBothWaysToRunAModule(t *testing.T) {
 	w := newWorld(t).withAnsible()
+	w.env = append(w.env, "ANSIBLE_ASYNC_DIR="+t.TempDir()) // else it is in the account's own home
 	auth, password := w.auth("")
 	vaultKey := w.write("vault-key", "key")
 	vaulted, _, _ := w.exec("ansible-vault", "encrypt_string", "--vault-password-file", vaultKey, "--name", "password", password)
