@@ -48,6 +48,12 @@ func (o *Observed) provider() string {
 	return ""
 }
 
+// awaitsAmphoraAlone reports whether a new cluster's slowest part is its amphora, and that needs no public address for an allow list.
+func (p *planner) awaitsAmphoraAlone() bool {
+	isNew := len(p.o.balancers) == 0 && len(p.o.servers) == 0
+	return isNew && p.spec.API.LoadBalancer == api.BalancerOctavia && p.o.provider() != providerOVN && isEveryone(ipv4, p.apiEndpoint.allowed)
+}
+
 func (p *planner) planBalancer(e *endpoint, vip *port) engine.Need {
 	old, exists := p.o.balancers.get(vip.resource)
 	provider := p.o.provider()
@@ -125,9 +131,9 @@ func membersOf(nodes []*node, f family, port int) []rest.Member {
 }
 
 // awaitBalancer returns a balancer once it can be changed.
-func (p *planner) awaitBalancer(ctx context.Context, id string) (balancer rest.Balancer, _ error) {
+func awaitBalancer(ctx context.Context, id string, read func(context.Context, string) (rest.Balancer, error)) (balancer rest.Balancer, _ error) {
 	err := engine.Await(ctx, balancerTimeout, func(ctx context.Context) (err error) {
-		switch balancer, err = p.sweeper.balancers.latest(ctx, id); {
+		switch balancer, err = read(ctx, id); {
 		case err != nil || balancer.Status == statusActive:
 			return err
 		case balancer.Status == statusError:
@@ -155,8 +161,9 @@ func (p *planner) repairBalancer(name string, old rest.Balancer, wanted *engine.
 
 // converge makes one repair at a time, since Octavia takes no change while it works on another.
 func (p *planner) converge(ctx context.Context, id string, wanted []rest.Listener) error {
-	for last := ""; ; {
-		balancer, err := p.awaitBalancer(ctx, id)
+	// The first wait may be minutes, and shares its polls. A repair is over sooner than the next of those would come.
+	for last, read := "", p.sweeper.balancers.latest; ; read = p.api.Balancers.Get {
+		balancer, err := awaitBalancer(ctx, id, read)
 		if err != nil {
 			return err
 		}

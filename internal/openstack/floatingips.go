@@ -84,7 +84,7 @@ func (p *planner) ownFloatingIP(resource string) *engine.Value[rest.FloatingIP] 
 		p.refuseOtherExternal(old.NetworkID)
 	}
 	return ensure(p, p.o.floatingIPs, creation[rest.FloatingIP]{
-		step: stepTo(engine.Create, kindFloatingIP, p.named(resource), "on "+p.external.Name),
+		step: stepTo(engine.Create, kindFloatingIP, p.named(resource), "on "+p.external.Name, p.lull),
 		in:   p.api.FloatingIPs, resource: resource, costs: map[quota]int{quotaFloatingIPs: 1},
 		call: posting(p.api.FloatingIPs, func(head rest.Header) rest.FloatingIP {
 			return rest.FloatingIP{Header: rest.Header{Description: head.Description}, NetworkID: p.external.ID}

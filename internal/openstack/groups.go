@@ -45,7 +45,7 @@ func (p *planner) planRules() engine.Need {
 		if !exists {
 			absent = filter(absent, func(r wantedRule) bool { return !r.outbound })
 		}
-		needs, pending := []engine.Need{groups}, 0
+		needs, pending := []engine.Need{groups, p.lull}, 0
 		if resource == theControlPlane {
 			_, pending = readyRanges(p.hairpins())
 			needs = append(needs, engine.Gather(p.hairpins()))

@@ -30,7 +30,7 @@ func (s *segment) same(other *segment) bool {
 	return slices.Equal(idsOf(s.subnets), idsOf(other.subnets))
 }
 
-// planNetwork settles the cluster's home segment, and its way out.
+// planNetwork settles the cluster's home segment.
 func (p *planner) planNetwork() {
 	settings := p.spec.OpenStack
 	if settings.ExternalNetwork != "" {
@@ -51,7 +51,6 @@ func (p *planner) planNetwork() {
 		p.home.subnets, made = append(p.home.subnets, planned), append(made, subnet)
 	}
 	p.home.made = engine.Gather(made)
-	p.planRouter()
 }
 
 func (p *planner) planSubnet(machines netip.Prefix) (rest.Subnet, *engine.Value[rest.Subnet]) {
@@ -117,10 +116,14 @@ func allocationPools(r netip.Prefix, reserved []netip.Addr) []rest.Range {
 	return pools
 }
 
+// planRouter gives a network of the cluster's own its way out.
 func (p *planner) planRouter() {
+	if p.network == nil {
+		return
+	}
 	gateway := rest.Gateway{NetworkID: p.external.ID}
 	router := ensure(p, p.o.routers, creation[rest.Router]{
-		step: stepTo(engine.Create, kindRouter, p.name, "gateway on "+p.external.Name), in: p.api.Routers, resource: theRouter, costs: map[quota]int{quotaRouters: 1},
+		step: stepTo(engine.Create, kindRouter, p.name, "gateway on "+p.external.Name, p.lull), in: p.api.Routers, resource: theRouter, costs: map[quota]int{quotaRouters: 1},
 		call: posting(p.api.Routers, func(head rest.Header) rest.Router { return rest.Router{Header: head, Gateway: gateway} }),
 	})
 	p.router = router

@@ -99,7 +99,11 @@ func (c *Cloud) Plan(g *engine.Graph, cluster *api.Cluster, o *Observed, opts Pl
 	p.planGroups()
 	recorded := p.planRecord()
 	ports := p.planPorts()
-	nodes := p.planServers(recorded)
+	nodes, placed := p.planServers(recorded)
+	if p.awaitsAmphoraAlone() {
+		p.lull = placed
+	}
+	p.planRouter()
 	entrance := p.planFloatingIPs()
 	rules := p.planRules()
 	balanced := p.planBalancers()
@@ -161,6 +165,8 @@ type planner struct {
 	apiEndpoint *endpoint
 	ingress     *endpoint
 	groups      map[string]*engine.Value[rest.SecurityGroup]
+	// lull holds back what no server needs until it has booted, so that Neutron serves Nova and Octavia first.
+	lull engine.Need
 	// egress are the public addresses that the nodes' own traffic can come from.
 	egress []*engine.Value[netip.Addr]
 	// fullestGroup counts the members that the server group with the least room has already.

@@ -17,14 +17,13 @@ import (
 // Bare metal, and an image that a host must fetch first, can take this long.
 const bootTimeout = 30 * time.Minute
 
-// planServers makes, starts or awaits the server of every node.
-func (p *planner) planServers(recorded engine.Need) []Node {
+// planServers makes, starts or awaits the server of every node. placed is done when Nova has found hosts for the control plane.
+func (p *planner) planServers(recorded engine.Need) (nodes []Node, placed engine.Need) {
 	b := &booting{
 		planner: p, recorded: recorded,
 		servers: newWatch(p.Cloud, p.api.Servers.With("tags", serverTag(p.name))),
 	}
 	groups := p.planServerGroups()
-	var nodes []Node
 	for _, pl := range p.pools {
 		// Servers that are scheduled side by side do not see each other. That defeats a soft policy, which
 		// only the control plane cannot afford, and fails a hard one.
@@ -40,6 +39,9 @@ func (p *planner) planServers(recorded engine.Need) []Node {
 					server = b.await(n, "schedule", server, isPlaced)
 					last[groups[n]] = server
 				}
+				if pl.isControlPlane() {
+					placed = engine.All(placed, server)
+				}
 				server = b.await(n, "boot", server, isActive)
 			}
 			addresses := n.ports[0].addressValue()
@@ -49,7 +51,7 @@ func (p *planner) planServers(recorded engine.Need) []Node {
 			})
 		}
 	}
-	return nodes
+	return nodes, placed
 }
 
 func isHard(policy api.ServerGroupPolicy) bool {

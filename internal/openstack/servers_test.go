@@ -5,6 +5,7 @@ import (
 	"encoding/base64"
 	"encoding/json"
 	"net/http"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -225,6 +226,34 @@ func TestNothingWaitsForASlowAmphora(t *testing.T) {
 		})
 	})
 	w.check(g.Run(w.Context(), 16))
+}
+
+func TestTheWayOutYieldsOnlyToANewAmphora(t *testing.T) {
+	for name, c := range map[string]struct {
+		settings api.API
+		yields   bool
+	}{
+		"amphora":    {api.API{LoadBalancer: api.BalancerOctavia}, true},
+		"allow list": {api.API{LoadBalancer: api.BalancerOctavia, AllowedCIDRs: prefixes("192.0.2.0/24")}, false},
+		"vip":        {api.API{LoadBalancer: api.BalancerVIP}, false},
+	} {
+		t.Run(name, func(t *testing.T) {
+			w := simulated(t, cloudsim.Options{})
+			file := w.file()
+			file.Spec.API.LoadBalancer, file.Spec.API.AllowedCIDRs = c.settings.LoadBalancer, c.settings.AllowedCIDRs
+			_, infra, err := w.plan(file)
+			w.check(err)
+			w.equal("it waits for the servers", infra.planner.lull != nil, c.yields)
+
+			w.apply(file)
+			posted := func(path string) int {
+				return slices.IndexFunc(w.writes(), func(c cloudsim.Call) bool { return strings.HasSuffix(c.Path, path) })
+			}
+			if c.yields && posted("/routers") < posted("/servers") {
+				t.Error("the router was asked for before any server")
+			}
+		})
+	}
 }
 
 func TestServerInAnotherStateIsLeftToItsOwner(t *testing.T) {
