@@ -143,6 +143,8 @@ func (s *survey) problems() []string {
 		switch {
 		case s.unknown[m.Name] != nil:
 			note("%s: %v", m.Name, s.unknown[m.Name])
+		case s.links[m.Name] != nil && s.links[m.Name].State.Full != "":
+			note("%s: the disk under %s is full", m.Name, s.links[m.Name].State.Full)
 		case s.apiServers[m.Name] != nil:
 			note("%s: %v", m.Name, s.apiServers[m.Name])
 		case s.state != nil && spec.Network.Plugin != api.PluginNone && kube.NotReady(s.state.Nodes[m.Name]) != "":

@@ -87,14 +87,9 @@ func (p *planner) renew(ctx context.Context, n *Node, l *Link) error {
 		s.Shell(issue.String()).Command("systemctl", "restart", "kubelet.service")
 	}
 	if n.controlPlane() {
-		// The kubelet starts each again. The API server also has a certificate that lives only in its memory.
-		s.Shell("kubeadm certs renew all --config " + kubeadmConfigFile + " >/dev/null").Shell(staticPods).Shell(`for pod in ` + allStaticPods + `; do
-	running=$(pids "$pod")
-	[ -z "$running" ] || kill $running 2>/dev/null || true
-	ending="${ending:-} $running"
-done
-await_exit $ending
-systemctl restart kubelet.service`)
+		// All restart, since the API server also has a certificate that lives only in its memory.
+		s.Shell("kubeadm certs renew all --config " + kubeadmConfigFile + " >/dev/null")
+		s.Shell(`trap 'systemctl start kubelet.service' EXIT`).Shell(haltControlPlane)
 	}
 	if _, err := l.Host.Run(ctx, s); err != nil {
 		return err

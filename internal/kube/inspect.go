@@ -33,6 +33,8 @@ type NodeState struct {
 	Certificates map[string]time.Time
 	// AuthorizedKeys are the login user's.
 	AuthorizedKeys []string
+	// Full names a directory of the cluster's whose disk has no room left, if there is one.
+	Full string
 
 	// seen is when, by this computer's clock.
 	seen     time.Time
@@ -46,7 +48,11 @@ type NodeState struct {
 	commands map[string]bool
 }
 
-const stampDir = "/etc/kubestead/applied"
+const (
+	stampDir = "/etc/kubestead/applied"
+	// fullBelow, in bytes, is the size of a segment of etcd's log. With less room than that, it stops at the next.
+	fullBelow = "64000000"
+)
 
 var (
 	watchedUnits   = []string{"containerd", "kubelet", "keepalived"}
@@ -58,6 +64,7 @@ func Inspect(ctx context.Context, machine facts.Machine, h *host.Host) (*Link, e
 	questions := host.SystemQuestions()
 	questions["applied"] = `(cd ` + stampDir + ` && grep -H . *)`
 	questions["etcd data"] = `ls ` + etcdDir + `/*/snap/db`
+	questions["full"] = `stat -fc '%a %S %n' /var/lib ` + etcdDir + ` /var/lib/containerd | awk '$1 * $2 < ` + fullBelow + ` { print $3; exit }'`
 	questions["relaying"] = `ls -d ` + relayDir
 	questions["active"] = `systemctl is-active ` + host.Quote(watchedUnits...)
 	questions["commands"] = `for c in ` + host.Quote(systemCommands...) + `; do command -v "$c" >/dev/null && echo "$c"; done`
@@ -76,8 +83,8 @@ func Inspect(ctx context.Context, machine facts.Machine, h *host.Host) (*Link, e
 func parseNodeState(answers map[string]string, now time.Time) (NodeState, error) {
 	system, err := host.ParseSystem(answers, now)
 	s := NodeState{
-		System: system, seen: now, etcdData: answers["etcd data"] != "", relaying: answers["relaying"] != "", Certificates: map[string]time.Time{},
-		applied: map[string]string{}, active: map[string]bool{}, commands: map[string]bool{},
+		System: system, seen: now, etcdData: answers["etcd data"] != "", relaying: answers["relaying"] != "", Full: answers["full"],
+		Certificates: map[string]time.Time{}, applied: map[string]string{}, active: map[string]bool{}, commands: map[string]bool{},
 	}
 	for line := range strings.FieldsSeq(answers["applied"]) {
 		part, digest, _ := strings.Cut(line, ":")

@@ -101,7 +101,7 @@ func (p *planner) kubeadm(l *Link, phases ...string) *host.Script {
 const dnsPatch = `spec: {template: {spec: {containers: [{name: coredns, readinessProbe: {periodSeconds: 1, failureThreshold: 30}}]}}}
 `
 
-// runPhases keeps kubeadm's standard output to itself, since it may hold a token.
+// runPhases writes a configuration and the patches that it names. It keeps kubeadm's standard output to itself, since that may hold a token.
 func runPhases(s *host.Script, file, config string, phases ...string) *host.Script {
 	s.Write(host.File{Path: file, Mode: 0o600, Content: config}, host.File{Path: patchesDir + "/corednsdeployment.yaml", Mode: 0o600, Content: dnsPatch})
 	for _, phase := range phases {

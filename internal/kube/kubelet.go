@@ -164,11 +164,21 @@ func (p *planner) kubeletPart(n *Node, server func(*Link) string, after ...engin
 			}
 			s := new(host.Script).Write(host.File{Path: caFile, Mode: 0o644, Content: authority.files["ca.crt"]}, kubeconfig)
 			s.Shell("if [ ! -e " + KubeletCertificate + " ]; then").Shell(certificate.String()).Shell("fi")
-			return s.Write(p.kubeletFiles(n, l)...).Shell(`mkdir -p `+manifestDir+`
-if [ -e `+stagedKubelet+` ]; then own /usr/local/bin/kubelet; mv `+stagedKubelet+` /usr/local/bin/kubelet; fi`).Start("restart", "kubelet.service"), nil
+			s.Write(p.kubeletFiles(n, l)...).Command("mkdir", "-p", manifestDir).Shell(swapKubelet(n))
+			return s.Start("restart", "kubelet.service"), nil
 		},
 		check: awaitKubelet,
 	}
+}
+
+// swapKubelet is shell code that puts a staged kubelet in its place. A control plane's pods end first: a kubelet of
+// another release may take them for new pods and restart them by itself, after it has reported Ready.
+func swapKubelet(n *Node) string {
+	swap := "own /usr/local/bin/kubelet; mv " + stagedKubelet + " /usr/local/bin/kubelet"
+	if n.controlPlane() {
+		swap = haltControlPlane + "\n" + swap
+	}
+	return "if [ -e " + stagedKubelet + " ]; then\n" + swap + "\nfi"
 }
 
 func (p *planner) kubeletFiles(n *Node, l *Link) []host.File {

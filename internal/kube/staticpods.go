@@ -98,14 +98,14 @@ end_pods() {
 // allStaticPods are in the order in which they stop: each needs the ones after it.
 const allStaticPods = "kube-scheduler kube-controller-manager kube-apiserver etcd"
 
+// haltControlPlane is shell code that ends all of those, until the kubelet is started again.
+const haltControlPlane = staticPods + `
+systemctl stop kubelet.service
+end_pods ` + allStaticPods
+
 // stopStaticPods is a script that ends some of the control plane's pods for good, in order.
 func stopStaticPods(names ...string) *host.Script {
-	return new(host.Script).Shell(staticPods).Shell(`for pod in ` + host.Quote(names...) + `; do
-	running=$(pids "$pod")
-	rm -f "` + manifestDir + `/$pod.yaml"
-	[ -z "$running" ] || kill $running 2>/dev/null || true
-	await_exit $running
-done`)
+	return new(host.Script).Shell(staticPods).Shell(`for pod in ` + host.Quote(names...) + `; do rm -f "` + manifestDir + `/$pod.yaml"; end_pods "$pod"; done`)
 }
 
 // replacing wraps a script that rewrites manifests, and ends those pods in order if any has changed. It does so behind

@@ -90,8 +90,9 @@ func (p *planner) planKubelet(n *Node, client clientValue, after engine.Need) (d
 		server = func(*Link) string { return p.API.Get().ForNodes() }
 	}
 	kubelet := p.kubeletPart(n, server, after)
-	if behind && n.controlPlane() {
-		kubelet = p.withStaticPods(kubelet)
+	// Where Kubernetes could not be asked, any kubelet may be behind.
+	if n.controlPlane() && (behind || node == nil) {
+		kubelet = p.withControlPlane(kubelet)
 	}
 	done = p.converge(n, kubelet)
 	if behind {
@@ -134,20 +135,23 @@ func (p *planner) planReconnect(n *Node, after engine.Need) engine.Need {
 	})
 }
 
-// withStaticPods has a control plane's pods restart with its kubelet, behind etcd's gate. A kubelet of
-// another release may take them for new pods and restart them by itself, after it has reported Ready.
-func (p *planner) withStaticPods(kubelet part) part {
+// withControlPlane is a kubelet's part that takes the node's control plane down with it. It asks the
+// others how they are, since the last to restart may have been left by a run that was interrupted.
+func (p *planner) withControlPlane(kubelet part) part {
 	pt := kubelet
 	pt.waits, pt.after = true, append(pt.after, p.leader.Link)
 	pt.script = func(ctx context.Context, l *Link) (*host.Script, error) {
+		for _, n := range p.controlPlane {
+			if other, seen := n.Link.Peek(); seen && n.Joined && other != l {
+				if err := p.awaitStaticPods(ctx, other); err != nil {
+					return nil, fmt.Errorf("it does not restart while %s is unwell: %w", n.Name, err)
+				}
+			}
+		}
 		if err := p.passGate(ctx, func(m Membership) error { return m.MayStop(l.Machine.Name) }); err != nil {
 			return nil, err
 		}
-		start, err := kubelet.script(ctx, l)
-		if err != nil {
-			return nil, err
-		}
-		return host.Command("systemctl", "stop", "kubelet.service").Shell(staticPods).Shell("end_pods " + allStaticPods).Shell(start.String()), nil
+		return kubelet.script(ctx, l)
 	}
 	pt.check = func(ctx context.Context, l *Link) error {
 		if err := kubelet.check(ctx, l); err != nil {
