@@ -57,6 +57,41 @@ func (c *testCluster) killRepeatedly(t *testing.T, random *rand.Rand, times int)
 	}
 }
 
+// killAtKubeletSwap ends an upgrade when the node has its new kubelet, and its control plane has yet to start again.
+func killAtKubeletSwap(t *testing.T, c *testCluster, node string) {
+	t.Helper()
+	o, killed := c.applyUntil(t, func(step string, _ float64) bool { return strings.HasPrefix(step, node+": drain") }, func(p *os.Process) {
+		onGuest(node, "while [ -e /usr/local/bin/kubelet.next ]; do sleep 0.01; done").ok(t)
+		must(t, p.Kill())
+	})
+	if !killed {
+		t.Fatalf("it never drained %s: %s", node, o)
+	}
+}
+
+// checkFullDisk moves a member's data to a small disk, and fills that until the member dies. The file asks for an upgrade.
+func checkFullDisk(t *testing.T, c *testCluster, node string) {
+	t.Helper()
+	onGuest(node, `systemctl stop kubelet; pkill -9 -x etcd; while pgrep -x etcd; do sleep 0.1; done
+mv /var/lib/etcd /var/lib/moved && mkdir /var/lib/etcd && mount -t tmpfs -o size=400m,mode=700 small /var/lib/etcd &&
+cp -a /var/lib/moved/. /var/lib/etcd && systemctl start kubelet`).ok(t)
+	eventually(t, func() error { return c.run("status").err() })
+
+	member := onGuest(node, "pgrep -x etcd").ok(t)
+	onGuest(node, "cat /dev/zero >/var/lib/etcd/filler").expect(t, 1, "No space left")
+	large := strings.Repeat("x", 900_000)
+	eventually(t, func() error {
+		c.kubectlWith(`{"apiVersion": "v1", "kind": "ConfigMap", "metadata": {"generateName": "large-"}, "data": {"x": "`+large+`"}}`, "create", "-f", "-", "--request-timeout=5s")
+		return fails(onGuest(node, "test -e /proc/"+member))
+	})
+	const cause = ": the disk under /var/lib/etcd is full"
+	c.run("status").expect(t, 1, node+cause)
+	c.run("apply", "--yes").expect(t, 3, "an upgrade needs a healthy cluster", node+cause)
+
+	onGuest(node, "rm /var/lib/etcd/filler").ok(t)
+	eventually(t, func() error { return c.run("status").err() })
+}
+
 // checkOneCluster wants one CA on all nodes, and these members in one etcd.
 func checkOneCluster(t *testing.T, c *testCluster, members ...string) {
 	t.Helper()
@@ -108,7 +143,8 @@ pools: [{name: workers, count: 1, flavor: m1.xlarge}]`)
 
 	c.edit(t, `"1.33"`, `"1.34"`)
 	c.env = append(c.env, "KUBESTEAD_BUNDLE="+os.Getenv("SANDBOX_BUNDLE_1_34"))
-	step(t, "a disk is full", func(t *testing.T) {
+	step(t, "etcd's disk fills up", func(t *testing.T) { checkFullDisk(t, c, "hit-cp-2") })
+	step(t, "the disk for uploads is full", func(t *testing.T) {
 		onGuest("hit-cp-2", "mkdir /var/cache/kubestead && mount -t tmpfs -o size=1m full /var/cache/kubestead").ok(t)
 		c.run("apply", "--yes").expect(t, 1, "hit-cp-2", "No space left on device")
 		onGuest("hit-cp-2", "umount -l /var/cache/kubestead").ok(t)
@@ -116,11 +152,13 @@ pools: [{name: workers, count: 1, flavor: m1.xlarge}]`)
 	step(t, "SSH is cut during an upload, and an upgrade is killed", func(t *testing.T) {
 		// Each node that is sent one loses all its connections.
 		const cut = `until pgrep -f '^/bin/sh -c .*draft=' >/dev/null; do [ ! -e /run/spared ] || exit 0; sleep 0.01; done; pkill -9 -f '^sshd: debian'; echo cut`
+		stop := watchCluster(t, c).stop
 		var cuts [3]outcome
 		var cutters sync.WaitGroup
 		for i, node := range first {
 			cutters.Go(func() { cuts[i] = onGuest(node, cut) })
 		}
+		killAtKubeletSwap(t, c, "hit-cp-1")
 		c.killRepeatedly(t, random, 6)
 		for _, node := range first {
 			onGuest(node, "touch /run/spared").ok(t)
@@ -128,6 +166,7 @@ pools: [{name: workers, count: 1, flavor: m1.xlarge}]`)
 		cutters.Wait()
 		contains(t, cuts[0].stdout+cuts[1].stdout+cuts[2].stdout, "cut")
 		checkOneCluster(t, c, first...)
+		checkOutage(t, stop())
 		equal(t, "kubelets of 1.34", strings.Count(c.get(t, "{.items[*].status.nodeInfo.kubeletVersion}", "nodes"), "v1.34."), 4)
 	})
 	step(t, "a replacement meets a reboot, and is killed", func(t *testing.T) {
