@@ -33,8 +33,7 @@ func (e *ExitError) Error() string {
 }
 
 // Run runs a script as root and returns its standard output. The script travels
-// on standard input, so it may hold secrets. The braces make the shell read all
-// of it before it starts: half a script never runs.
+// on standard input, so it may hold secrets.
 func (h *Host) Run(ctx context.Context, s *Script) (string, error) {
 	var stdout strings.Builder
 	if err := h.Stream(ctx, s, &stdout); err != nil {
@@ -43,9 +42,32 @@ func (h *Host) Run(ctx context.Context, s *Script) (string, error) {
 	return stdout.String(), nil
 }
 
-// Stream is Run for output that is too large to hold.
+// Stream is Run for output that is too large to hold. If stdout fails, it ends with that error.
 func (h *Host) Stream(ctx context.Context, s *Script, stdout io.Writer) error {
-	return h.exec(ctx, []string{"-s"}, strings.NewReader("{\n"+prelude+s.String()+"} </dev/null\n"), stdout)
+	writing, fail := context.WithCancelCause(ctx)
+	defer fail(nil)
+	// The braces make the shell read all of it before it starts: half a script never runs.
+	script := strings.NewReader("{\n" + prelude + s.String() + "} </dev/null\n")
+	err := h.exec(writing, []string{"-s"}, script, watchedWriter{stdout, fail})
+	if ctx.Err() == nil && writing.Err() != nil {
+		return context.Cause(writing)
+	}
+	return err
+}
+
+// watchedWriter reports its failure at once. The session would only stop reading,
+// and then wait for ever for a script that cannot get rid of its output.
+type watchedWriter struct {
+	io.Writer
+	fail func(error)
+}
+
+func (w watchedWriter) Write(p []byte) (int, error) {
+	n, err := w.Writer.Write(p)
+	if err != nil {
+		w.fail(err)
+	}
+	return n, err
 }
 
 // Feed runs a script as root with data on its standard input. Such a script is
