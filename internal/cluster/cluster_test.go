@@ -10,6 +10,7 @@ import (
 	"kubestead/api"
 	"kubestead/internal/engine"
 	"kubestead/internal/facts"
+	"kubestead/internal/kube"
 	"kubestead/internal/versions"
 )
 
@@ -63,6 +64,15 @@ func TestLostQuorum(t *testing.T) {
 			s.machines = append(s.machines, m)
 		}
 		checkVerdict(t, left, s.checkQuorum(new(ground)), want)
+	}
+}
+
+// A destroy of hosts that is cut short leaves each of them marked as leaving, and with the CA.
+func TestRenewalNeedsAControlPlaneThatStays(t *testing.T) {
+	for leaving, want := range map[bool]string{false: "", true: "is leaving the cluster"} {
+		m := facts.Machine{Name: "cp-1", Pool: api.ControlPlanePool, Joined: true, Leaving: leaving}
+		s := &survey{cluster: &api.Cluster{}, machines: []facts.Machine{m}, links: map[string]*kube.Link{m.Name: {Machine: m}}}
+		checkVerdict(t, leaving, s.planRenewal(&Plan{graph: new(engine.Graph)}), want)
 	}
 }
 
