@@ -43,11 +43,11 @@ func (c *Config) readAccessKey(s *settings) error {
 }
 
 // connectWithKey asks IAM for what a token would have brought: the project's ID and the catalog.
-func (c *Config) connectWithKey(ctx context.Context, client http.Client) (*Session, error) {
+func (c *Config) connectWithKey(ctx context.Context, client http.Client, authorities []byte) (*Session, error) {
 	signing := &signer{key: *c.key, project: c.auth.Scope.ProjectID, next: client.Transport}
 	// A redirect would be signed too, and so hand a valid request to whoever it names.
-	client.Transport, client.CheckRedirect = signing, func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }
-	s := &Session{ProjectName: c.auth.Scope.ProjectName, config: c, provider: newProvider(client)}
+	client.Transport, client.CheckRedirect = signing, followNoRedirect
+	s := &Session{ProjectName: c.auth.Scope.ProjectName, CACert: authorities, config: c, provider: newProvider(client)}
 	iam := &gophercloud.ServiceClient{ProviderClient: s.provider, Endpoint: withVersion(c.AuthURL, "v3")}
 	var answer struct {
 		Projects []tokens.Project      `json:"projects"`

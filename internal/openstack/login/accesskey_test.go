@@ -1,7 +1,11 @@
 package login
 
 import (
+	"bytes"
+	"encoding/pem"
+	"io"
 	"net/http"
+	"net/http/httptest"
 	"testing"
 	"time"
 )
@@ -23,5 +27,20 @@ func TestSignatureOfThePublishedExample(t *testing.T) {
 		"Signature=7be6668032f70418fcc22abc52071e57aff61b84a1d2381bb430d6870f4f6ebe"
 	if got := r.Header.Get("Authorization"); got != want {
 		t.Errorf("got  %s\nwant %s", got, want)
+	}
+}
+
+func TestAccessKeyHandsOnTheCloudsCA(t *testing.T) {
+	iam := httptest.NewTLSServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+		_, _ = io.WriteString(w, `{"catalog": []}`)
+	}))
+	defer iam.Close()
+	ca := pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: iam.Certificate().Raw})
+	s := connect(t, resolve(t, request(t, map[string]string{
+		"ca.pem":      string(ca),
+		"clouds.yaml": "clouds: {otc: {cacert: ~/ca.pem, auth: {auth_url: '" + iam.URL + "', project_id: p, ak: id, sk: secret}}}",
+	})))
+	if login, err := s.ForCluster(); err != nil || !bytes.Equal(login.CACert, ca) {
+		t.Errorf("the cluster would trust %q (%v), want %q", login.CACert, err, ca)
 	}
 }

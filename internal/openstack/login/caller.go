@@ -2,11 +2,8 @@ package login
 
 import (
 	"context"
-	"fmt"
 	"net/http"
 	"slices"
-	"strconv"
-	"time"
 
 	"kubestead/internal/yamldoc"
 )
@@ -61,16 +58,4 @@ func (s *settings) override(layer *yamldoc.Node) {
 		}
 	}
 	s.lay(layer)
-}
-
-func (c *Config) readTimeout(s *settings) error {
-	c.timeout = callTimeout
-	if text := s.get("api_timeout"); text != "" {
-		seconds, err := strconv.ParseFloat(text, 64)
-		if err != nil || seconds <= 0 {
-			return fmt.Errorf("%s must be a number of seconds above 0, not %q", s.name("api_timeout"), text)
-		}
-		c.timeout = time.Duration(seconds * float64(time.Second))
-	}
-	return nil
 }

@@ -1,6 +1,6 @@
 // Package login finds an OpenStack login where the openstack command does, and turns it into service clients.
 //
-// Resolve reads only files and variables. Connect makes one call, and Session.Client none. No error holds a secret.
+// Resolve reads only files and variables. Connect makes one call (two at most with an access key), and Session.Client none. No error holds a secret.
 package login
 
 import (
@@ -10,6 +10,7 @@ import (
 	"net/url"
 	"os"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 
@@ -57,7 +58,7 @@ type Config struct {
 	wrap                      func(http.RoundTripper) http.RoundTripper
 }
 
-// serviceConfig says how to find one service.
+// serviceConfig says how to find one service: at override, or else in the catalog by face (public, internal or admin) and region.
 type serviceConfig struct{ override, face, region string }
 
 // Resolve finds the login and checks that it is complete.
@@ -122,6 +123,18 @@ func (c *Config) readVerify(s *settings) error {
 			}
 			c.Insecure = c.Insecure || value == insecureIf
 		}
+	}
+	return nil
+}
+
+func (c *Config) readTimeout(s *settings) error {
+	c.timeout = callTimeout
+	if text := s.get("api_timeout"); text != "" {
+		seconds, err := strconv.ParseFloat(text, 64)
+		if err != nil || seconds <= 0 {
+			return fmt.Errorf("%s must be a number of seconds above 0, not %q", s.name("api_timeout"), text)
+		}
+		c.timeout = time.Duration(seconds * float64(time.Second))
 	}
 	return nil
 }

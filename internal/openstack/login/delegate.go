@@ -1,8 +1,6 @@
 package login
 
 import (
-	"cmp"
-	"crypto/tls"
 	"crypto/x509"
 	"encoding/pem"
 
@@ -22,7 +20,7 @@ func (s *Session) ForCluster() (facts.CloudLogin, error) {
 	if c.certFile == "" {
 		return out, nil
 	}
-	pair, err := tls.LoadX509KeyPair(c.certFile, cmp.Or(c.keyFile, c.certFile))
+	pair, err := c.clientCertificate()
 	if err != nil {
 		return out, err
 	}

@@ -37,7 +37,7 @@ func usualDirs(env environ) []string {
 	return slices.Compact(append(dirs, "/etc/xdg/openstack", "/etc/openstack"))
 }
 
-// files is what the three files hold.
+// files is what clouds.yaml, secure.yaml and clouds-public.yaml hold.
 type files struct {
 	// clouds are those of clouds.yaml, with secure.yaml laid over them.
 	clouds, profiles *yamldoc.Node

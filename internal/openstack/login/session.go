@@ -16,7 +16,7 @@ import (
 type Session struct {
 	ProjectID, ProjectName, UserID, Region string
 	UserName                               string
-	// Roles are the names of the user's in the project.
+	// Roles are the names of the user's roles in the project.
 	Roles []string
 	// CredentialID is that of the application credential behind the login, if any. A Restricted one can manage no others.
 	CredentialID string
@@ -42,7 +42,7 @@ type grant struct {
 	} `json:"application_credential"`
 }
 
-// Connect logs in, with one call and no retry. The error wraps gophercloud's or the network's.
+// Connect logs in, with no retry. The error wraps gophercloud's or the network's.
 func (c *Config) Connect(ctx context.Context) (*Session, error) {
 	s, err := c.connect(ctx)
 	if err != nil {
@@ -63,7 +63,7 @@ func (c *Config) connect(ctx context.Context) (*Session, error) {
 		client.Transport = c.wrap(client.Transport)
 	}
 	if c.key != nil {
-		return c.connectWithKey(ctx, client)
+		return c.connectWithKey(ctx, client, authorities)
 	}
 	g, err := c.logIn(ctx, client)
 	if err != nil {
@@ -102,7 +102,7 @@ func newProvider(client http.Client) *gophercloud.ProviderClient {
 
 func (c *Config) logIn(ctx context.Context, client http.Client) (*grant, error) {
 	// Following a redirect would either drop the secret or send it somewhere that the user did not name.
-	client.CheckRedirect = func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }
+	client.CheckRedirect = followNoRedirect
 	keystone := &gophercloud.ServiceClient{ProviderClient: newProvider(client), Endpoint: withVersion(c.AuthURL, "v3")}
 	g := &grant{token: c.auth.TokenID}
 	var err error

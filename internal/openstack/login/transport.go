@@ -38,7 +38,7 @@ func (c *Config) httpClient() (http.Client, []byte, error) {
 		}
 	}
 	if c.certFile != "" {
-		pair, err := tls.LoadX509KeyPair(c.certFile, cmp.Or(c.keyFile, c.certFile))
+		pair, err := c.clientCertificate()
 		if err != nil {
 			return http.Client{}, nil, fmt.Errorf("the client certificate %s: %w", c.certFile, err)
 		}
@@ -54,6 +54,13 @@ func (c *Config) httpClient() (http.Client, []byte, error) {
 		MaxIdleConnsPerHost: hostConnections,
 	}}, authorities, nil
 }
+
+// clientCertificate reads cert and key. Without key, the certificate's file holds both.
+func (c *Config) clientCertificate() (tls.Certificate, error) {
+	return tls.LoadX509KeyPair(c.certFile, cmp.Or(c.keyFile, c.certFile))
+}
+
+func followNoRedirect(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }
 
 // onlyCertificates drops any private key that shares the file, since the result is handed on to the nodes.
 func onlyCertificates(content []byte) []byte {
