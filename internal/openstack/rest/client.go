@@ -6,11 +6,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"net/http"
 	"net/url"
-	"time"
 
-	"github.com/gophercloud/gophercloud/v2"
 	"github.com/gophercloud/gophercloud/v2/openstack/utils"
 
 	"kubestead/internal/openstack/login"
@@ -24,8 +21,6 @@ const (
 	// novaWithReasons tells an administrator why an action failed, and is used for that alone.
 	novaWithReasons = 84
 )
-
-const callTimeout = 2 * time.Minute
 
 // Client reaches one project. Its collections list only that project's objects,
 // but for the kinds that can be shared.
@@ -142,64 +137,4 @@ func (c *Client) Hosts() []string {
 		}
 	}
 	return hosts
-}
-
-type service struct {
-	name   string
-	client *gophercloud.ServiceClient
-	absent error
-	// fault is the Dialect's.
-	fault func(body []byte) string
-	// gate is nil for a Service, whose callers look things up by what is not found.
-	gate *gate
-}
-
-type request struct {
-	method, path string
-	query        url.Values
-	headers      map[string]string
-	body, result any
-}
-
-func (s service) do(ctx context.Context, r request) (http.Header, error) {
-	switch {
-	case s.absent != nil:
-		return nil, s.absent
-	case s.gate == nil:
-		return s.send(ctx, r)
-	}
-	return s.gate.pass(ctx, func() (http.Header, error) { return s.send(ctx, r) })
-}
-
-// send makes one call. A change that has started is not cut short by
-// cancellation, so that its outcome is known; deadlines still hold.
-func (s service) send(ctx context.Context, r request) (http.Header, error) {
-	if err := ctx.Err(); err != nil {
-		return nil, err
-	}
-	calling, deadline := ctx, time.Now().Add(callTimeout)
-	if r.method != http.MethodGet {
-		calling = context.WithoutCancel(ctx)
-		if d, ok := ctx.Deadline(); ok && d.Before(deadline) {
-			deadline = d
-		}
-	}
-	calling, cancel := context.WithDeadline(calling, deadline)
-	defer cancel()
-
-	address := s.client.ServiceURL(r.path)
-	if len(r.query) > 0 {
-		address += "?" + r.query.Encode()
-	}
-	answer, err := s.client.Request(calling, r.method, address, &gophercloud.RequestOpts{ //nolint:bodyclose // gophercloud closes it
-		JSONBody: r.body, JSONResponse: r.result, MoreHeaders: r.headers,
-		OkCodes: []int{http.StatusOK, http.StatusCreated, http.StatusAccepted, http.StatusNoContent},
-	})
-	switch {
-	case err == nil:
-		return answer.Header, nil
-	case r.method == http.MethodGet && ctx.Err() != nil:
-		return nil, ctx.Err()
-	}
-	return nil, s.explain(r, err)
 }

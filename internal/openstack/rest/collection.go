@@ -3,7 +3,6 @@ package rest
 import (
 	"context"
 	"encoding/json"
-	"fmt"
 	"maps"
 	"net/http"
 	"net/url"
@@ -117,7 +116,7 @@ func (c Collection[T]) Get(ctx context.Context, id string) (T, error) {
 	return c.exchange(ctx, request{method: http.MethodGet, path: c.pathOf(id)})
 }
 
-// Create makes one object from fields.
+// Create makes one object from a T, or from Fields.
 func (c Collection[T]) Create(ctx context.Context, fields any) (T, error) {
 	return c.exchange(ctx, request{method: http.MethodPost, path: c.path, body: map[string]any{c.one: fields}})
 }
@@ -162,12 +161,4 @@ func (c Collection[T]) exchange(ctx context.Context, r request) (object T, err e
 		err = c.unwrap(answer, c.one, &object)
 	}
 	return object, err
-}
-
-// unwrap fails on an answer without the key, which must never pass for an empty list.
-func (s service) unwrap(answer map[string]json.RawMessage, key string, into any) error {
-	if err := json.Unmarshal(answer[key], into); err != nil {
-		return fmt.Errorf("%s's answer has no readable %q: %w", s.name, key, err)
-	}
-	return nil
 }

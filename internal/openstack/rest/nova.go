@@ -88,8 +88,22 @@ func (c *Client) DeleteServer(ctx context.Context, id string) error {
 
 // ServerAction starts one of the actions that take no argument.
 func (c *Client) ServerAction(ctx context.Context, id, action string) error {
-	_, err := c.nova.do(ctx, request{method: http.MethodPost, path: c.Servers.pathOf(id) + "/action", body: Fields{action: nil}})
+	return c.act(ctx, id, action, nil, nil)
+}
+
+// act posts an action to a server. Either of arguments and result may be nil.
+func (c *Client) act(ctx context.Context, id, action string, arguments Fields, result any) error {
+	_, err := c.nova.do(ctx, request{method: http.MethodPost, path: c.Servers.pathOf(id) + "/action", body: Fields{action: arguments}, result: result})
 	return err
+}
+
+// Console reads the last lines that a server has written to its console.
+func (c *Client) Console(ctx context.Context, id string, lines int) (string, error) {
+	var answer struct {
+		Output string `json:"output"`
+	}
+	err := c.act(ctx, id, "os-getConsoleOutput", Fields{"length": lines}, &answer)
+	return answer.Output, err
 }
 
 // ActionMigrate is a cold migration, both as a call and in a server's history.
@@ -97,9 +111,7 @@ const ActionMigrate = "migrate"
 
 // MigrateLive asks for a running server to be moved to any other host.
 func (c *Client) MigrateLive(ctx context.Context, id string) error {
-	body := Fields{"os-migrateLive": Fields{"host": nil, "block_migration": "auto"}}
-	_, err := c.nova.do(ctx, request{method: http.MethodPost, path: c.Servers.pathOf(id) + "/action", body: body})
-	return err
+	return c.act(ctx, id, "os-migrateLive", Fields{"host": nil, "block_migration": "auto"}, nil)
 }
 
 // Action is an entry of a server's history.

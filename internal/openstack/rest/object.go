@@ -38,8 +38,3 @@ func (t *Time) UnmarshalJSON(data []byte) (err error) {
 	}
 	return err
 }
-
-// Ref points at another object.
-type Ref struct {
-	ID string `json:"id"`
-}

@@ -25,7 +25,7 @@ type Listener struct {
 	MemberTimeout int            `json:"timeout_member_data,omitempty"`
 	PoolID        string         `json:"default_pool_id,omitempty"`
 	Tags          []string       `json:"tags,omitempty"`
-	// Pool is for the call that creates a populated balancer.
+	// Pool is for the call that creates a populated balancer, and is not filled by a read.
 	Pool *Pool `json:"default_pool,omitempty"`
 }
 
