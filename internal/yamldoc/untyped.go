@@ -38,8 +38,11 @@ func resolve(text string) any {
 	if number, err := strconv.ParseFloat(text, 64); err == nil && !math.IsInf(number, 0) && !math.IsNaN(number) && !strings.ContainsAny(text, "xX") {
 		return number
 	}
-	if truth, err := (&Node{Text: text}).Bool(); err == nil {
-		return truth
+	switch text {
+	case "y", "Y", "yes", "Yes", "YES", "on", "On", "ON", "true", "True", "TRUE":
+		return true
+	case "n", "N", "no", "No", "NO", "off", "Off", "OFF", "false", "False", "FALSE":
+		return false
 	}
 	return text
 }
