@@ -166,9 +166,6 @@ func (s *Spec) Workers() int {
 	return n
 }
 
-// HasWorkers reports whether any node stands outside the control plane. If none does, pods run there.
-func (s *Spec) HasWorkers() bool { return s.Workers() > 0 }
-
 // NodeName names a pool's node with the given serial number.
 func (c *Cluster) NodeName(pool string, serial int) string {
 	return fmt.Sprintf("%s-%s-%d", c.Metadata.Name, pool, serial)

@@ -51,7 +51,7 @@ func (v *validator) portUser(port int) string {
 	case 10248, 10249, 10250, 10256, 10257, 10259:
 		return "Kubernetes itself"
 	case 80, 443:
-		if v.Ingress != nil && !v.HasWorkers() {
+		if v.Ingress != nil && v.IngressOnControlPlane() {
 			return "the ingress, on a control plane without workers,"
 		}
 	}

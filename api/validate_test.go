@@ -126,6 +126,8 @@ func TestEachMistakeGivesOneProblem(t *testing.T) {
 		{`"api": {"loadBalancer": "external", "hostname": "a", "floatingIP": "192.0.2.1"}`, `api.floatingIP: cannot be attached`},
 		{`"api": {"loadBalancer": "external", "addresses": ["10.96.0.1"]}`, `api.addresses[0]: 10.96.0.1 is inside network.services`},
 		{`"api": {"loadBalancer": "vip", "backendPort": 6444}`, `api.backendPort: must equal api.port`},
+		{`"api": {"loadBalancer": "vip", "port": 443}, "ingress": {}, "pools": [{"count": 0}, {"name": "metal", "hosts": [{"address": "gpu-1"}]}]`,
+			`api.port: the API servers cannot listen on 443, which the ingress`},
 		{`"api": {"backendPort": 2379}`, `api.backendPort: the API servers cannot listen on 2379, which etcd uses`},
 		{`"api": {"loadBalancer": "vip", "port": 65536}`, `api.port: must be from 1 to 65535`},
 		{`"api": {"addresses": ["10.1.0.5"]}`, `api.addresses[0]: 10.1.0.5 is outside 10.0.0.0/16`},
