@@ -63,6 +63,9 @@ func TestInstallConfigDefaults(t *testing.T) {
 
 	wantFields(t, draftOf(t, leastInstallConfig+"compute: [{name: worker, replicas: 600}]"), "network.nodePrefix = 24")
 	wantFields(t, draftOf(t, leastInstallConfig+"networking: {clusterNetwork: [{cidr: 10.128.0.0/14, hostPrefix: 26}]}"), "kubernetes.kubelet.maxPods = 61")
+	const dual = `networking: {machineNetwork: ["fd20::/64", 10.20.0.0/24], serviceNetwork: ["fd33::/112", 10.33.0.0/16],
+  clusterNetwork: ["fd32::/48", {cidr: 10.128.0.0/14, hostPrefix: 22}]}`
+	wantFields(t, draftOf(t, leastInstallConfig+dual), "network.nodePrefix = 22")
 }
 
 func TestInstallConfigOldSpellings(t *testing.T) {

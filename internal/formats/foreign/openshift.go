@@ -55,9 +55,13 @@ func (s Section) ClusterNetwork(list *Value, nodes int) {
 		s.nodePrefix(r, 23, nodes, list)
 		return
 	}
+	// left are the ranges that were kept, less those of the items so far.
 	left := s.Ranges("network.pods", CIDRs(list))
 	for _, item := range list.Items() {
-		if item.node.Text != "" {
+		if bare := strings.TrimSpace(item.node.Text); bare != "" {
+			if r, _ := netip.ParsePrefix(bare); len(left) > 0 && r == left[0] {
+				left = left[1:]
+			}
 			continue
 		}
 		hostPrefix := item.Either("hostPrefix", "hostSubnetLength")
