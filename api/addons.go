@@ -2,36 +2,6 @@ package api
 
 import "strings"
 
-// ServiceLoadBalancer gives Services of type LoadBalancer their addresses.
-type ServiceLoadBalancer struct {
-	// Type is fixed at creation. Default: metallb with addressPools; else octavia where the cloud has
-	// it and cloudProvider is openstack; else none.
-	Type ServiceBalancer `json:"type,omitempty"`
-	// AddressPools are MetalLB's.
-	AddressPools []AddressPool `json:"addressPools,omitempty"`
-}
-
-// ServiceBalancer is what stands behind a Service's address.
-type ServiceBalancer string
-
-// The kinds of balancer for Services.
-const (
-	ServicesOctavia ServiceBalancer = "octavia"
-	ServicesMetalLB ServiceBalancer = "metallb"
-	ServicesNone    ServiceBalancer = "none"
-)
-
-// AddressPool is a set of addresses on the nodes' network.
-type AddressPool struct {
-	Name string `json:"name"`
-	// Addresses are single ones, CIDRs, or ranges as FIRST-LAST.
-	Addresses []string `json:"addresses"`
-	// AvoidBuggyIPs leaves out those that end in .0 or .255.
-	AvoidBuggyIPs bool `json:"avoidBuggyIPs,omitempty"`
-	// ManualAssign gives them only to Services that ask for them.
-	ManualAssign bool `json:"manualAssign,omitempty"`
-}
-
 // Addons are more things to install. What is taken out of the file is removed from the cluster.
 type Addons struct {
 	// Manifests are YAML files, relative to this one.

@@ -1,10 +1,6 @@
 package api
 
-import (
-	"maps"
-	"slices"
-	"strings"
-)
+import "strings"
 
 // The kinds of Magnum.
 const (
@@ -168,20 +164,9 @@ func (t *MagnumTemplate) Validate() Problems {
 }
 
 const (
-	mostGigabytes = 1 << 20
-	// mostNodes is Kubernetes' own limit.
-	mostNodes          = 5000
+	mostGigabytes      = 1 << 20
 	longestClusterName = 242
 )
-
-// texts checks fields that the services keep in 255 characters, and that may be left out.
-func (v *validator) texts(fields map[string]*string) {
-	for _, path := range slices.Sorted(maps.Keys(fields)) {
-		if text := fields[path]; text != nil {
-			v.cloudName(path, *text)
-		}
-	}
-}
 
 // MagnumCluster is a Kubernetes cluster that Magnum runs.
 type MagnumCluster struct {
@@ -246,15 +231,8 @@ func (c *MagnumCluster) Validate() Problems {
 		"clusterTemplateID": &s.ClusterTemplateID, "flavorID": &s.FlavorID, "masterFlavorID": &s.MasterFlavorID,
 		"keypair": &s.Keypair, "discoveryURL": &s.DiscoveryURL,
 	})
-	v.optionalBetween("masterCount", s.MasterCount, 1, mostNodes)
-	v.optionalBetween("nodeCount", s.NodeCount, 0, mostNodes)
+	v.optionalBetween("masterCount", s.MasterCount, 1, MaxNodes)
+	v.optionalBetween("nodeCount", s.NodeCount, 0, MaxNodes)
 	s.alias().check(v)
 	return v.Problems
-}
-
-func startsWithLetter(s string) bool { return s != "" && 'a' <= s[0]|0x20 && s[0]|0x20 <= 'z' }
-
-// IsUUID reports whether s is written like the ID of something in a cloud.
-func IsUUID(s string) bool {
-	return len(s) == 36 && strings.Count(s, "-") == 4 && strings.Trim(s, "0123456789abcdefABCDEF-") == ""
 }

@@ -1,20 +1,19 @@
 package api
 
 import (
-	"net/netip"
+	"maps"
+	"slices"
 	"time"
 )
 
 // Managed is a resource of a service that runs Kubernetes for its users: a MagnumTemplate, a MagnumCluster or a CCENode.
 // In all three, a field that is left out has its default at creation, and never changes what exists.
 type Managed interface {
+	Object
 	// ID says which resource this is, among those of a file.
 	ID() ManagedID
 	// Common returns the fields that all kinds have.
 	Common() *ManagedSpec
-	Default()
-	// Validate reports everything that can be told without the cloud. Call Default first.
-	Validate() Problems
 }
 
 // ManagedID names a managed resource.
@@ -101,7 +100,7 @@ func (s *ManagedSpec) setDefaults() {
 
 // validateManaged checks what the kinds share.
 func validateManaged(r Managed, version, kind string) *validator {
-	v := &validator{claimed: map[netip.Addr]string{}, taken: map[[2]string]string{}}
+	v := &validator{taken: map[[2]string]string{}}
 	id, s := r.ID(), r.Common()
 	v.constant("apiVersion", version, Version)
 	v.constant("kind", kind, id.Kind)
@@ -116,6 +115,15 @@ func validateManaged(r Managed, version, kind string) *validator {
 		v.Add("timeout", "must be at least 1 second, not %d; turn waiting off with wait: false", *s.Timeout)
 	}
 	return v
+}
+
+// texts checks fields that the services keep in 255 characters, and that may be left out.
+func (v *validator) texts(fields map[string]*string) {
+	for _, path := range slices.Sorted(maps.Keys(fields)) {
+		if text := fields[path]; text != nil {
+			v.cloudName(path, *text)
+		}
+	}
 }
 
 // optionalBetween is between for a number that may be left out.

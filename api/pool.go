@@ -166,6 +166,12 @@ func (s *Spec) Workers() int {
 	return n
 }
 
+// IngressOnControlPlane reports whether no worker can stand behind the cluster's balancers, so that the
+// control plane must. Hosts beside servers cannot: they are not on the cloud's network.
+func (s *Spec) IngressOnControlPlane() bool {
+	return !slices.ContainsFunc(s.Pools, func(p Pool) bool { return p.Count > 0 || s.OnHosts() && len(p.Hosts) > 0 })
+}
+
 // NodeName names a pool's node with the given serial number.
 func (c *Cluster) NodeName(pool string, serial int) string {
 	return fmt.Sprintf("%s-%s-%d", c.Metadata.Name, pool, serial)

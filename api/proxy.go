@@ -2,6 +2,16 @@ package api
 
 import "slices"
 
+// Proxy is how the nodes reach the world outside.
+type Proxy struct {
+	// HTTP is the proxy's URL for plain requests.
+	HTTP string `json:"http,omitempty"`
+	// HTTPS is the proxy's URL for TLS.
+	HTTPS string `json:"https,omitempty"`
+	// NoProxy are names, domains and ranges to reach directly. The cluster's own are added.
+	NoProxy []string `json:"noProxy,omitempty"`
+}
+
 // NoProxy is proxy.noProxy with what is the cluster's own, and then more. It has
 // ranges and not nodes, so that adding a node restarts nothing on the others.
 func (s *Spec) NoProxy(more ...string) []string {

@@ -50,8 +50,9 @@ func (c *Cluster) Validate() Problems {
 
 // validator gathers problems. Its checks that return a bool say whether the value is fit to be looked at further.
 type validator struct {
-	*Spec
 	Problems
+	// Spec, name and claimed are a Cluster's. A managed kind has none of them.
+	*Spec
 	name string
 	// claimed maps each fixed address to the path of the first field that took it.
 	claimed map[netip.Addr]string
@@ -167,16 +168,5 @@ func (v *validator) openStack() {
 			v.outsideCluster(path, server)
 			v.machineRange(path, server)
 		}
-	}
-}
-
-func (v *validator) artifacts() {
-	a := v.Artifacts
-	v.printable("artifacts.bundle", a.Bundle)
-	if a.BaseURL != "" && v.publicURL("artifacts.baseURL", a.BaseURL, "https://mirror.example.com/path", ", which every node could read") && a.Bundle != "" {
-		v.Add("artifacts.baseURL", "has no use beside artifacts.bundle, since nothing is downloaded; remove one")
-	}
-	if a.ImageRepository != "" && !isRepository(a.ImageRepository) {
-		v.Add("artifacts.imageRepository", "must look like registry.example.com:5000/path: in lower case, with no scheme, tag or final slash")
 	}
 }

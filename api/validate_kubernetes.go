@@ -100,3 +100,35 @@ func ownKubeletFlag(name string) string {
 	}
 	return ""
 }
+
+func (v *validator) oidc() {
+	const path, example = "kubernetes.apiServer.oidc", "https://login.example.com/realm"
+	server := v.Kubernetes.APIServer
+	o := server.OIDC
+	if o == nil {
+		return
+	}
+	if issuer := path + ".issuerURL"; v.required(issuer, o.IssuerURL) && v.publicURL(issuer, o.IssuerURL, example, "") && !strings.HasPrefix(o.IssuerURL, "https://") {
+		v.Add(issuer, "must start with https://")
+	}
+	v.required(path+".clientID", o.ClientID)
+	for _, field := range [][3]string{
+		{"issuerURL", "", "oidc-issuer-url"}, {"clientID", o.ClientID, "oidc-client-id"},
+		{"usernameClaim", o.UsernameClaim, "oidc-username-claim"}, {"usernamePrefix", o.UsernamePrefix, "oidc-username-prefix"},
+		{"groupsClaim", o.GroupsClaim, "oidc-groups-claim"}, {"groupsPrefix", o.GroupsPrefix, "oidc-groups-prefix"},
+		{"ca", "", "oidc-ca-file"},
+	} {
+		v.printable(path+"."+field[0], field[1])
+		v.unexpanded(path+"."+field[0], field[1], "")
+		if _, twice := server.ExtraArgs[field[2]]; twice {
+			v.Add(KeyPath("kubernetes.apiServer.extraArgs", field[2]), "is not yours to set beside oidc: use %s.%s", path, field[0])
+		}
+	}
+	for _, address := range [][2]string{{path + ".issuerURL", o.IssuerURL}, {"proxy.http", v.Proxy.HTTP}, {"proxy.https", v.Proxy.HTTPS}} {
+		v.unexpanded(address[0], address[1], "; write $ as %24")
+	}
+	if _, both := server.ExtraArgs["authentication-config"]; both {
+		v.Add(path, "cannot stand beside the flag authentication-config; remove one")
+	}
+	v.certificates(path+".ca", o.CA)
+}

@@ -3,6 +3,7 @@ package api
 import (
 	"net"
 	"net/netip"
+	"net/url"
 	"strconv"
 	"strings"
 )
@@ -51,6 +52,13 @@ func isHostPort(s string) bool {
 	return isAddress(s) || isHostName(strings.ToLower(strings.ReplaceAll(s, "_", "-")))
 }
 
+func startsWithLetter(s string) bool { return s != "" && 'a' <= s[0]|0x20 && s[0]|0x20 <= 'z' }
+
+// IsUUID reports whether s is written like the ID of something in a cloud.
+func IsUUID(s string) bool {
+	return len(s) == 36 && strings.Count(s, "-") == 4 && strings.Trim(s, "0123456789abcdefABCDEF-") == ""
+}
+
 func isRepository(s string) bool {
 	parts := strings.Split(s, "/")
 	for _, part := range parts[1:] {
@@ -88,4 +96,27 @@ func (v *validator) labelValue(path, value string) {
 	if value != "" && !isLabelName(value) {
 		v.Add(path, "%.80q is not a valid value: it takes %s", value, labelRule)
 	}
+}
+
+// webURL checks an http or https URL. It never quotes it, since it may hold a password.
+func (v *validator) webURL(path, text, example string) (*url.URL, bool) {
+	if !v.printable(path, text) {
+		return nil, false
+	}
+	u, err := url.Parse(text)
+	if err != nil || u.Scheme != "http" && u.Scheme != "https" || !isHostPort(u.Host) || strings.ContainsAny(text, "?# \"\\") {
+		v.Add(path, "must look like %s", example)
+		return nil, false
+	}
+	return u, true
+}
+
+// publicURL is a webURL that holds no login.
+func (v *validator) publicURL(path, text, example, remedy string) bool {
+	u, ok := v.webURL(path, text, example)
+	if ok && u.User != nil {
+		v.Add(path, "must not hold a user or password%s", remedy)
+		return false
+	}
+	return ok
 }
