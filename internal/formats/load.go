@@ -58,7 +58,7 @@ func (f *File) load(e entry) (*Document, api.Problems) {
 	return d, problems
 }
 
-// forgottenCounts are told only by the file from counts of 0, and would empty their pools.
+// forgottenCounts finds the pools of servers that give no count. Once decoded that is 0, which would empty the pool.
 func (d *Document) forgottenCounts() (found api.Problems) {
 	if d.Cluster == nil || d.Cluster.Spec.OnHosts() {
 		return nil

@@ -17,7 +17,7 @@ const (
 	externalAnnotation = group + "external-cloud-provider"
 
 	defaultMaxPods = 110
-	// mostOrphans are named. Each stops every cluster of the file, since it may be meant for any.
+	// mostOrphans bounds how many are reported. Each stops every cluster of the file, since it may be meant for any.
 	mostOrphans = 10
 )
 
@@ -36,7 +36,7 @@ func Read(documents []*yamldoc.Node) ([]foreign.Entry, error) {
 	if first < 0 {
 		return nil, nil
 	}
-	s := sorted(documents)
+	s := classify(documents)
 	if len(s.clusters) == 0 {
 		return nil, api.Problems{documents[first].At.Problem("", "this bmctl file has no document of kind Cluster; put that and its NodePools in one file")}
 	}
@@ -56,7 +56,7 @@ func isCluster(d *yamldoc.Node) bool {
 
 func nameOf(d *yamldoc.Node) string { return d.Get("metadata", "name").String() }
 
-func sorted(documents []*yamldoc.Node) *stream {
+func classify(documents []*yamldoc.Node) *stream {
 	s := &stream{pools: map[string][]*yamldoc.Node{}}
 	for _, d := range documents {
 		if isCluster(d) {
@@ -85,7 +85,7 @@ func sorted(documents []*yamldoc.Node) *stream {
 
 // importer converts one Cluster.
 type importer struct {
-	// cluster is the document, in its spec, and out ours.
+	// cluster is the whole document, in is its spec, and out is the spec being written.
 	cluster, in *foreign.Value
 	out         foreign.Section
 	// provider is the one that the cluster ends up with, after any patch.

@@ -29,6 +29,27 @@ type Entry struct {
 	Convert func(*Import)
 }
 
+// WithStrays adds to the first entry the documents that belong to no cluster, so that each gets a note, once.
+func WithStrays(entries []Entry, strays []*yamldoc.Node) []Entry {
+	return AfterFirst(entries, func(im *Import) {
+		for _, stray := range strays {
+			im.Open(stray, "")
+		}
+	})
+}
+
+// AfterFirst makes the conversion of the first entry, if there is one, end with more.
+func AfterFirst(entries []Entry, more func(*Import)) []Entry {
+	if len(entries) > 0 {
+		convert := entries[0].Convert
+		entries[0].Convert = func(im *Import) {
+			convert(im)
+			more(im)
+		}
+	}
+	return entries
+}
+
 // Import is the conversion of one cluster.
 type Import struct {
 	// Root and Spec are the Cluster's. Root already has apiVersion and kind.

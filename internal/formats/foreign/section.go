@@ -87,20 +87,6 @@ func (s Section) Patched(path string) string {
 	return ""
 }
 
-// Image writes the name of the servers' image, with a warning if it sounds like one that cannot work.
-func (s Section) Image(v *Value) {
-	s.Copy("openstack.image", v)
-	if s.Patched("openstack.image") == "" && LacksCloudInit(v.node.String()) {
-		v.Change("the nodes need an ordinary Linux with cloud-init, which this does not seem to be; choose another in openstack.image, with --patch")
-	}
-}
-
-// LacksCloudInit reports whether the name of an image or a distribution is that of one made for OpenShift or Magnum.
-func LacksCloudInit(name string) bool {
-	names := func(system string) bool { return strings.Contains(strings.ToLower(name), system) }
-	return slices.ContainsFunc([]string{"coreos", "rhcos", "fcos", "atomic", "flatcar"}, names)
-}
-
 func (s Section) get(path string) *yamldoc.Node { return s.node.Get(strings.Split(path, ".")...) }
 
 func (s Section) below(path string) string { return strings.TrimPrefix(s.path+"."+path, ".") }

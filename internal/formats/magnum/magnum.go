@@ -59,18 +59,13 @@ func Read(documents []*yamldoc.Node) ([]foreign.Entry, error) {
 			entries = append(entries, entry(object{}, template))
 		}
 	}
-	if len(entries) > 0 {
-		convert := entries[0].Convert
-		entries[0].Convert = func(im *foreign.Import) {
-			convert(im)
-			for _, w := range f.around {
-				if v := im.Open(w.node, w.path); w.key != "" {
-					v.Get(w.key).Skip()
-				}
+	return foreign.AfterFirst(entries, func(im *foreign.Import) {
+		for _, w := range f.around {
+			if v := im.Open(w.node, w.path); w.key != "" {
+				v.Get(w.key).Skip()
 			}
 		}
-	}
-	return entries, nil
+	}), nil
 }
 
 // search finds the objects in a document, a list, an answer of the API, a play or a task.

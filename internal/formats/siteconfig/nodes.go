@@ -28,10 +28,11 @@ func (c importer) nodes(machines []netip.Prefix) {
 			continue
 		}
 		labels := labelsOf(node)
-		pool, known := pools[fmt.Sprintf("%q", labels)]
+		key := fmt.Sprintf("%q", labels)
+		pool, known := pools[key]
 		if !known {
 			pool = c.spec.Add("pools", node)
-			pools[fmt.Sprintf("%q", labels)] = pool
+			pools[key] = pool
 			pool.Set("name", strings.TrimSuffix(fmt.Sprintf("workers-%d", len(pools)), "-1"), node)
 			setLabels(pool, "labels", node, labels)
 		}

@@ -9,7 +9,7 @@ import (
 	"kubestead/internal/suggest"
 )
 
-// This file has the fields that an install-config and a SiteConfig share. Its methods are for Import.Spec.
+// This file converts the fields that the products have in common, most of them OpenShift's. Its methods are for Import.Spec.
 
 // usualMaxPods is the kubelet's default, and roomyPrefix the smallest range that holds as many.
 const (
@@ -182,4 +182,18 @@ func (s Section) ImageMirrors(list *Value) {
 			}
 		}
 	}
+}
+
+// Image writes the name of the servers' image, with a warning if it sounds like one that cannot work.
+func (s Section) Image(v *Value) {
+	s.Copy("openstack.image", v)
+	if s.Patched("openstack.image") == "" && LacksCloudInit(v.node.String()) {
+		v.Change("the nodes need an ordinary Linux with cloud-init, which this does not seem to be; choose another in openstack.image, with --patch")
+	}
+}
+
+// LacksCloudInit reports whether the name of an image or a distribution is that of one made for OpenShift or Magnum.
+func LacksCloudInit(name string) bool {
+	names := func(system string) bool { return strings.Contains(strings.ToLower(name), system) }
+	return slices.ContainsFunc([]string{"coreos", "rhcos", "fcos", "atomic", "flatcar"}, names)
 }
