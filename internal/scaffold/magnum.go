@@ -48,6 +48,8 @@ func draftOf(source formats.Source) (*formats.Document, error) {
 	}
 	if problems, failed := errors.AsType[api.Problems](err); failed {
 		return nil, unplaced(problems, source.File)
+	} else if err != nil {
+		return nil, err
 	}
 	for i := range drafts[0].Notes {
 		drafts[0].Notes[i].Line = 0
@@ -67,7 +69,7 @@ func unplaced(problems api.Problems, file string) api.Problems {
 func (t *Template) Answer(offer openstack.Offer, a *Answers) {
 	s := t.alone.Spec
 	if a.Flavor == "" {
-		// --flavor is for all nodes.
+		// A --flavor that was given is for all nodes, so only without one do the workers get the template's.
 		defer offerAnswer(offer, a, &a.WorkerFlavor, s.Pools[0].Flavor)
 	}
 	a.Subnets = cmp.Or(a.Subnets, strings.Join(s.OpenStack.Subnets, ","))
@@ -77,13 +79,13 @@ func (t *Template) Answer(offer openstack.Offer, a *Answers) {
 	if !slices.ContainsFunc(offer.Images, unfit) {
 		offerAnswer(offer, a, &a.Image, s.OpenStack.Image)
 	}
-	allowed, _ := texts(s.API.AllowedCIDRs, nil)
-	offerAnswer(offer, a, &a.AllowAPI, strings.Join(allowed, ","))
+	offerAnswer(offer, a, &a.AllowAPI, strings.Join(texts(s.API.AllowedCIDRs), ","))
 	offerAnswer(offer, a, &a.Name, t.alone.Metadata.Name)
 	offerAnswer(offer, a, &a.ExternalNetwork, s.OpenStack.ExternalNetwork)
 	offerAnswer(offer, a, &a.Flavor, s.ControlPlane.Flavor)
 }
 
+// offerAnswer sets answer, a field of a, to value if it is still open and its question takes that value.
 func offerAnswer(offer openstack.Offer, a *Answers, answer *string, value string) {
 	for _, q := range Questions(offer, a) {
 		if q.Answer == answer && *answer == "" && q.Check(value) == nil {

@@ -2,6 +2,7 @@ package scaffold
 
 import (
 	"bytes"
+	"cmp"
 	_ "embed"
 	"fmt"
 	"net/netip"
@@ -97,11 +98,10 @@ func (f File) view() (*view, error) {
 	if v.Workers, err = f.servers(a.Workers, a.WorkerFlavor); err != nil {
 		return nil, err
 	}
-	if v.AllowAPI, err = texts(allowed(a.AllowAPI)); err != nil {
-		return nil, err
-	}
-	v.AllowSSH, err = texts(allowed(a.AllowSSH))
-	return v, err
+	toAPI, errAPI := allowed(a.AllowAPI)
+	toSSH, errSSH := allowed(a.AllowSSH)
+	v.AllowAPI, v.AllowSSH = texts(toAPI), texts(toSSH)
+	return v, cmp.Or(errAPI, errSSH)
 }
 
 func (f File) servers(count, flavor string) (servers, error) {
@@ -113,10 +113,10 @@ func (f File) servers(count, flavor string) (servers, error) {
 	return s, err
 }
 
-func texts(ranges []netip.Prefix, err error) ([]string, error) {
+func texts(ranges []netip.Prefix) []string {
 	var all []string
 	for _, r := range ranges {
 		all = append(all, r.String())
 	}
-	return all, err
+	return all
 }
