@@ -151,13 +151,13 @@ func (j *job) checkJSON(at *place) {
 }
 
 // check reports each value that breaks the rule: as an error if it reaches the hub.
-func (j *job) check(breaks rule, places ...*place) {
+func (j *job) check(problemWith rule, places ...*place) {
 	for _, at := range places {
 		text := at.text()
 		if text == "" {
 			continue
 		}
-		switch problem := breaks(text); {
+		switch problem := problemWith(text); {
 		case problem == "":
 		case isUnfilled(text):
 			j.warn(at, "%.80q has a placeholder, which must be filled in before it reaches the hub", text)

@@ -50,10 +50,10 @@ func Convert(files []string, o Options, templates TemplateRefs) (Output, Finding
 		j.render()
 		j.noteLosses()
 		var resources []object
-		hasManifests := j.namesManifests()
+		hasManifests := j.awaitsManifests()
 		for _, resource := range j.resources {
 			switch kind := resource["kind"]; {
-			case kind == kindConfigMap && get[string](resource, "metadata", "annotations", waveKey) == "1":
+			case kind == kindConfigMap && get[string](resource, "metadata", "annotations", waveKey) == manifestsWave:
 				// Where they could not all be read, the hub must wait for them and not install with a part.
 				if len(get[object](resource, "data")) > 0 && !j.incomplete {
 					resources, hasManifests = append(resources, resource), true
@@ -70,8 +70,8 @@ func Convert(files []string, o Options, templates TemplateRefs) (Output, Finding
 	})
 }
 
-// namesManifests reports whether the cluster has manifests that could not be read.
-func (j *job) namesManifests() bool {
+// awaitsManifests reports whether the ClusterInstance must name a ConfigMap that cannot be written, and warns of it.
+func (j *job) awaitsManifests() bool {
 	if !j.incomplete || slices.Contains(j.cluster.CrSuppression, kindConfigMap) {
 		return false
 	}

@@ -27,7 +27,10 @@ const (
 	nodeLabelKey  = agentPrefix + ".node-label"
 )
 
-// The groups.
+// manifestsWave tells the ConfigMap of the manifests from that of siteConfigMap.
+const manifestsWave = "1"
+
+// The API groups, the last two with their versions.
 const (
 	hiveExtensions = "extensions.hive.openshift.io"
 	agentInstall   = "agent-install.openshift.io/v1beta1"
@@ -77,7 +80,7 @@ func kinds() []kind {
 			},
 		},
 		{name: kindFirmware, apiVersion: metal3, wave: "1", perNode: true, build: scope.nothingMore, finish: scope.finishFirmware},
-		{name: kindConfigMap, apiVersion: "v1", wave: "1", build: scope.nothingMore, finish: scope.finishManifests},
+		{name: kindConfigMap, apiVersion: "v1", wave: manifestsWave, build: scope.nothingMore, finish: scope.finishManifests},
 		{name: kindConfigMap, apiVersion: "v1", wave: "2", build: scope.siteConfigMap, finish: scope.finishConfigMap},
 		{
 			name: kindManaged, apiVersion: "cluster.open-cluster-management.io/v1", wave: "2", global: true,

@@ -111,16 +111,6 @@ func withoutEmpty(value any) any {
 	return value
 }
 
-func objectsAt(o object, keys ...string) []object {
-	var objects []object
-	for _, item := range get[[]any](o, keys...) {
-		if inner, ok := item.(object); ok {
-			objects = append(objects, inner)
-		}
-	}
-	return objects
-}
-
 func isIgnition2(config object) bool {
 	return strings.HasPrefix(get[string](config, "ignition", "version"), "2.")
 }

@@ -30,11 +30,6 @@ func (o *overrides) encode() {
 	}
 }
 
-func toJSON(value any) string {
-	text, _ := json.Marshal(value) // It came from JSON.
-	return string(text)
-}
-
 // parseOverrides reads installConfigOverrides, and takes user-managed networking out of it.
 func (r *report) parseOverrides(at *place) (o overrides, userManaged *bool) {
 	o = overrides{strings.TrimLeft(at.text(), " \t\r\n"), object{}}
@@ -63,7 +58,7 @@ func (r *report) takeUserManaged(at *place, o *overrides) (userManaged *bool) {
 		if !ok {
 			r.fail(at, "%s must be a JSON object", section)
 		}
-		for _, key := range keysLike(networking, "userManagedNetworking") {
+		for _, key := range keysLike(networking, userManagedKey) {
 			truth, err := (&yamldoc.Node{Text: strings.Trim(toJSON(networking[key]), `"`)}).Bool()
 			if err != nil {
 				r.fail(at, "%s.%s: %v", section, key, err)

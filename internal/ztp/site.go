@@ -1,5 +1,5 @@
 // Package ztp reads the SiteConfig files of zero-touch provisioning. It renders them into the resources that a hub
-// installs from, checks what that hub would refuse, and converts them to ClusterInstances. It calls nothing.
+// installs from, checks what that hub would refuse, and converts them to ClusterInstances. It uses no network.
 package ztp
 
 // The type of a SiteConfig.

@@ -1,7 +1,6 @@
 package ztp
 
 import (
-	"fmt"
 	"reflect"
 	"slices"
 	"strings"
@@ -63,24 +62,6 @@ func (s scope) suitsOtherConfigMap(f filler, metadata *place) bool {
 		other := get[object](s.builtIn(k), "metadata")
 		return other != nil && other["name"] == textOf(name) && other["namespace"] == textOf(namespace)
 	})
-}
-
-func textOf(value any) string {
-	if text, ok := value.(string); ok || value == nil {
-		return text
-	}
-	return fmt.Sprint(value)
-}
-
-func asTexts(entries object) object {
-	texts := make(object, len(entries))
-	for key, value := range entries {
-		if _, isMap := value.(object); !isMap {
-			value = textOf(value)
-		}
-		texts[key] = value
-	}
-	return texts
 }
 
 // filler replaces the placeholders of one template.
