@@ -135,8 +135,11 @@ func (c *Cloud) observe(ctx context.Context) (*inventory, error) {
 		list(&r, &inv.Listeners, c.octavia, "listeners", "lbaas/listeners"+own)
 		list(&r, &inv.Pools, c.octavia, "pools", "lbaas/pools"+own)
 		list(&r, &inv.Monitors, c.octavia, "healthmonitors", "lbaas/healthmonitors"+own)
-		for i, p := range inv.Pools {
-			list(&r, &inv.Pools[i].Members, c.octavia, "members", "lbaas/pools/"+p.ID+"/members")
+		for i := 0; i < len(inv.Pools) && r.err == nil; i++ {
+			list(&r, &inv.Pools[i].Members, c.octavia, "members", "lbaas/pools/"+inv.Pools[i].ID+"/members")
+			if gophercloud.ResponseCodeIs(r.err, http.StatusNotFound) {
+				r.err = nil // The pool was deleted after it was listed, and its members with it.
+			}
 		}
 	}
 	list(&r, &inv.FloatingIPs, c.network, "floatingips", "floatingips"+own)
