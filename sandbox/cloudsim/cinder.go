@@ -97,10 +97,10 @@ func (c *cinder) service() *service {
 	handle("POST", "/volumes", c.createVolume)
 	handle("GET", "/volumes", c.listVolumes(func(v *volume) any { return object{"id": v.ID, "name": v.Name} }))
 	handle("GET", "/volumes/detail", c.listVolumes(func(v *volume) any { return v }))
-	handle("GET", "/volumes/{id}", c.onVolume(func(_ *request, v *volume) (reply, error) { return ok(object{"volume": v}) }))
-	handle("PUT", "/volumes/{id}", c.onVolume(c.updateVolume))
-	handle("DELETE", "/volumes/{id}", c.onVolume(c.deleteVolume))
-	handle("POST", "/volumes/{id}/action", c.onVolume(c.extendVolume))
+	handle("GET", "/volumes/{id}", with(c.findVolume, func(_ *request, v *volume) (reply, error) { return ok(object{"volume": v}) }))
+	handle("PUT", "/volumes/{id}", with(c.findVolume, c.updateVolume))
+	handle("DELETE", "/volumes/{id}", with(c.findVolume, c.deleteVolume))
+	handle("POST", "/volumes/{id}/action", with(c.findVolume, c.extendVolume))
 	c.mountSnapshots(handle)
 	return s
 }
@@ -165,11 +165,11 @@ func (c *cinder) createVolume(r *request) (reply, error) {
 	if err := r.decode("volume", &in); err != nil {
 		return reply{}, err
 	}
-	if _, found := c.snapshots.owned(r, string(in.SnapshotID)); in.SnapshotID != "" && !found {
-		return reply{}, notFound("Snapshot %s could not be found.", in.SnapshotID)
+	if _, err := c.findSnapshot(r, string(in.SnapshotID)); in.SnapshotID != "" && err != nil {
+		return reply{}, err
 	}
-	if _, found := c.volumes.owned(r, string(in.SourceID)); in.SourceID != "" && !found {
-		return reply{}, notFound("Volume %s could not be found.", in.SourceID)
+	if _, err := c.findVolume(r, string(in.SourceID)); in.SourceID != "" && err != nil {
+		return reply{}, err
 	}
 	v, err := c.addVolume(r.project(), r.token.user.ID, in)
 	if err != nil {
@@ -259,13 +259,11 @@ func (c *cinder) listVolumes(view func(*volume) any) handler {
 	}
 }
 
-func (c *cinder) onVolume(h func(*request, *volume) (reply, error)) handler {
-	return func(r *request) (reply, error) {
-		if v, found := c.volumes.owned(r, r.id()); found {
-			return h(r, v)
-		}
-		return reply{}, notFound("Volume %s could not be found.", r.id())
+func (c *cinder) findVolume(r *request, id string) (*volume, error) {
+	if v, found := c.volumes.owned(r, id); found {
+		return v, nil
 	}
+	return nil, notFound("Volume %s could not be found.", id)
 }
 
 func (c *cinder) updateVolume(r *request, v *volume) (reply, error) {
@@ -276,6 +274,28 @@ func (c *cinder) updateVolume(r *request, v *volume) (reply, error) {
 	in.assign(v)
 	v.UpdatedAt = c.cloud.clock.stamp(bareMicros)
 	return ok(object{"volume": v})
+}
+
+// extendVolume is the only action on a volume. One that is attached takes microversion 3.42.
+func (c *cinder) extendVolume(r *request, v *volume) (reply, error) {
+	var in struct {
+		Size int `json:"new_size"`
+	}
+	if err := r.decode("os-extend", &in); err != nil {
+		return reply{}, err
+	}
+	switch more := in.Size - v.Size; {
+	case v.Status != "available" && (v.Status != "in-use" || r.micro < 42):
+		return reply{}, badRequest("Invalid volume: Volume %s status must be 'available' to extend, currently %s.", v.ID, v.Status)
+	case more <= 0:
+		return reply{}, badRequest("Invalid input received: New size for extend must be greater than current size. (current: %d, extended: %d).", v.Size, in.Size)
+	case !c.quota.allows(v.ProjectID, "gigabytes", c.gigabytes[v.ProjectID]+more):
+		return reply{}, fail(http.StatusRequestEntityTooLarge, "VolumeSizeExceedsAvailableQuota: Requested volume or snapshot exceeds allowed gigabytes quota.")
+	default:
+		c.gigabytes[v.ProjectID] += more
+		v.Size = in.Size
+	}
+	return accepted(nil)
 }
 
 func (c *cinder) deleteVolume(_ *request, v *volume) (reply, error) {

@@ -188,8 +188,3 @@ func (k *keystone) listDomains(r *request) (reply, error) {
 	}
 	return keystoneList(r, "domains", domains)
 }
-
-// wants reports whether a value passes the query's filter of this name, if it has one.
-func (r *request) wants(filter, value string) bool {
-	return !r.query.Has(filter) || slices.Contains(r.query[filter], value)
-}

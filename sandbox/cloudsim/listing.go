@@ -10,7 +10,7 @@ import (
 	"strings"
 )
 
-// columns are the fields of a row type by their JSON names. Neutron and Octavia filter and sort by them.
+// columns are the fields of a row type by their JSON names. Neutron, Octavia and Glance filter and sort by them.
 type columns[T any] map[string][]int
 
 // columnsOf takes a pointer to a struct.
@@ -136,7 +136,7 @@ func page[T row](r *request, rows []T, keep func(T) bool) (kept []T, next string
 	return kept, "", nil
 }
 
-// listPage answers with one page, in the form that all but Glance and Keystone use.
+// listPage answers with one page, in the form that Nova, Neutron, Cinder and Octavia share.
 func listPage[T row, View any](r *request, key string, rows []T, keep func(T) bool, view func(T) View) (reply, error) {
 	kept, next, err := page(r, rows, keep)
 	if err != nil {
@@ -167,6 +167,11 @@ func everything[T any](T) bool { return true }
 // flag reads a boolean of the query, where a bare name means true.
 func (r *request) flag(name string) bool {
 	return r.query.Has(name) && slices.Contains([]string{"", "1", "true", "yes"}, strings.ToLower(r.query.Get(name)))
+}
+
+// wants reports whether a value passes the query's filter of this name, if it has one.
+func (r *request) wants(filter, value string) bool {
+	return !r.query.Has(filter) || slices.Contains(r.query[filter], value)
 }
 
 // lists reports whether a Nova or Cinder list covers the project. Even an administrator must ask for other projects.

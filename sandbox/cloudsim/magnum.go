@@ -51,17 +51,6 @@ func (m *magnum) service() *service {
 	return s
 }
 
-// with finds the object that the path names, for h.
-func with[T any](find func(*request, string) (T, error), h func(*request, T) (reply, error)) handler {
-	return func(r *request) (reply, error) {
-		v, err := find(r, r.id())
-		if err != nil {
-			return reply{}, err
-		}
-		return h(r, v)
-	}
-}
-
 // from refuses a call before the microversion that brought it.
 func from(micro int, h handler) handler {
 	return func(r *request) (reply, error) {

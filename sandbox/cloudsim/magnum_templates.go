@@ -3,7 +3,6 @@ package cloudsim
 import (
 	"cmp"
 	"encoding/json"
-	"fmt"
 	"reflect"
 	"slices"
 	"strconv"
@@ -246,7 +245,7 @@ func (p patchStep) apply(fields map[string]any) error {
 	case p.Op != "add" && p.Op != "replace":
 		return badRequest("Invalid input for field/attribute op. Value: '%s'.", p.Op)
 	case !isText && !isNumber:
-		return badRequest("Wrong type. Expected '(<class 'str'>, <class 'int'>)', got '%s'", fmt.Sprintf("%T", p.Value))
+		return badRequest("Wrong type. Expected '(<class 'str'>, <class 'int'>)', got '%T'", p.Value)
 	case p.Op == "add" && old != nil:
 		return badRequest("The attribute %s has existed, please use 'replace' operation instead.", p.Path)
 	case name == "labels":

@@ -135,11 +135,3 @@ func errPolicy(rule string) error { return forbidden("(rule:%s) is disallowed by
 func errInvalidInput(format string, args ...any) error {
 	return badRequest("Invalid input for operation: "+format+".", args...).as("InvalidInput")
 }
-
-// checkLength applies the limit of a name or a description.
-func checkLength(field, text string) error {
-	if len([]rune(text)) > 255 {
-		return badRequest("Invalid input for %s. Reason: '%s' exceeds maximum length of 255.", field, text)
-	}
-	return nil
-}

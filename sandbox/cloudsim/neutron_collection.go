@@ -50,13 +50,13 @@ type collection[T neutronRow] struct {
 	shown   func(*request, T) bool
 	filters map[string]filter[T]
 	// checkBulk, if set, sees the bodies of a bulk creation first.
-	checkBulk func(*request, []json.RawMessage) error
+	checkBulk func([]json.RawMessage) error
 	// create adds the object to the table. The bodies lack the standard fields.
 	create func(r *request, base standard, body []byte) (T, error)
 	// update is nil for a kind that cannot change.
 	update func(r *request, v T, body []byte) error
 	// inUse, if set, says why the object cannot be deleted.
-	inUse   func(*request, T) error
+	inUse   func(T) error
 	destroy func(T)
 
 	neutron *neutron
@@ -140,7 +140,7 @@ func (c *collection[T]) serveCreate(r *request) (reply, error) {
 		return reply{}, badRequest("Resources required")
 	}
 	if c.checkBulk != nil {
-		if err := c.checkBulk(r, bodies); err != nil {
+		if err := c.checkBulk(bodies); err != nil {
 			return reply{}, err
 		}
 	}
@@ -239,9 +239,9 @@ func (c *collection[T]) serveUpdate(r *request, v T) (reply, error) {
 	return ok(object{c.key: v})
 }
 
-func (c *collection[T]) serveDelete(r *request, v T) (reply, error) {
+func (c *collection[T]) serveDelete(_ *request, v T) (reply, error) {
 	if c.inUse != nil {
-		if err := c.inUse(r, v); err != nil {
+		if err := c.inUse(v); err != nil {
 			return reply{}, err
 		}
 	}

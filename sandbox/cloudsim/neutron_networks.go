@@ -48,7 +48,7 @@ func (n *neutron) defineNetworks() {
 			return n.networks.add(net), nil
 		},
 		update: updateNetwork,
-		inUse: func(_ *request, net *network) error {
+		inUse: func(net *network) error {
 			if len(net.ports) > 0 {
 				return conflict("Unable to complete operation on network %s. There are one or more ports still in use on the network.", net.ID).
 					as("NetworkInUse")

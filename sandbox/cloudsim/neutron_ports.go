@@ -83,7 +83,7 @@ func (n *neutron) definePorts() {
 			}
 			return n.changePort(p, in)
 		},
-		inUse: func(_ *request, p *port) error {
+		inUse: func(p *port) error {
 			if _, routed := n.routers.get(p.DeviceID); routed || p.DeviceOwner == ownerFloatingIP {
 				return conflict("Port %s cannot be deleted directly via the port API: has device owner %s.", p.ID, p.DeviceOwner).as("ServicePortInUse")
 			}
@@ -104,8 +104,8 @@ func (ip fixedIP) passes(filters []string) bool {
 	return true
 }
 
-// checkBulkPorts reproduces a bug of Zed.
-func (n *neutron) checkBulkPorts(_ *request, bodies []json.RawMessage) error {
+// checkBulkPorts reproduces a bug of Zed: making ports in bulk fails on a network with a SLAAC subnet.
+func (n *neutron) checkBulkPorts(bodies []json.RawMessage) error {
 	for _, body := range bodies {
 		var in struct {
 			NetworkID string `json:"network_id"`

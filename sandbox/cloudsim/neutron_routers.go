@@ -34,7 +34,7 @@ func (n *neutron) defineRouters() {
 			return n.routers.add(rt), nil
 		},
 		update: n.updateRouter,
-		inUse: func(_ *request, rt *router) error {
+		inUse: func(rt *router) error {
 			if len(rt.interfaces) > 0 {
 				return conflict("Router %s still has ports", rt.ID).as("RouterInUse")
 			}

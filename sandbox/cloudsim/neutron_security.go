@@ -84,7 +84,7 @@ func (n *neutron) seedDefaultGroup(project string) {
 	n.defaultGroups[project] = g
 }
 
-func (n *neutron) checkGroupUnused(_ *request, g *securityGroup) error {
+func (n *neutron) checkGroupUnused(g *securityGroup) error {
 	for p := range n.ports.all() {
 		if slices.Contains(p.Groups, g.ID) {
 			return conflict("Security Group %s in use.", g.ID).as("SecurityGroupInUse")
@@ -119,7 +119,7 @@ func (n *neutron) defineRules() {
 	}
 }
 
-func checkBulkRules(_ *request, bodies []json.RawMessage) error {
+func checkBulkRules(bodies []json.RawMessage) error {
 	groups := map[string]bool{}
 	for _, body := range bodies {
 		var in struct {

@@ -63,7 +63,7 @@ func (n *neutron) defineSubnets() {
 			}
 			return s.change(in)
 		},
-		inUse: func(_ *request, s *subnet) error {
+		inUse: func(s *subnet) error {
 			if len(s.routers) > 0 || len(s.taken) > 0 && !s.slaac() {
 				return conflict("Unable to complete operation on subnet %s: One or more ports have an IP allocation from this subnet.", s.ID).
 					as("SubnetInUse")

@@ -69,15 +69,17 @@ func (n *nova) service() *service {
 
 	s.handle("POST /v2.1/os-server-groups", n.createGroup)
 	s.handle("GET /v2.1/os-server-groups", n.listGroups)
-	s.handle("GET /v2.1/os-server-groups/{id}", n.showGroup)
-	s.handle("DELETE /v2.1/os-server-groups/{id}", n.deleteGroup)
+	s.handle("GET /v2.1/os-server-groups/{id}", with(n.findGroup, showGroup))
+	s.handle("DELETE /v2.1/os-server-groups/{id}", with(n.findGroup, n.deleteGroup))
 
 	s.handle("POST /v2.1/servers", n.createServer)
 	s.handle("GET /v2.1/servers", n.listServers(func(r *request, v *server) any {
 		return object{"id": v.id, "name": v.name, "links": serverLinks(r, v)}
 	}))
 	s.handle("GET /v2.1/servers/detail", n.listServers(n.viewServer))
-	onServer := func(method, path string, h serverHandler) { s.handle(method+" /v2.1/servers/{id}"+path, n.onServer(h)) }
+	onServer := func(method, path string, h serverHandler) {
+		s.handle(method+" /v2.1/servers/{id}"+path, with(n.findServer, h))
+	}
 	onServer("GET", "", func(r *request, v *server) (reply, error) { return ok(object{"server": n.viewServer(r, v)}) })
 	onServer("PUT", "", n.updateServer)
 	onServer("DELETE", "", n.deleteServer)

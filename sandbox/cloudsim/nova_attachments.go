@@ -44,9 +44,9 @@ func (n *nova) attachVolume(r *request, s *server) (reply, error) {
 	if err := r.decode("volumeAttachment", &in); err != nil {
 		return reply{}, err
 	}
-	v, found := n.cloud.cinder.volumes.owned(r, in.VolumeID)
-	if !found {
-		return reply{}, notFound("Volume %s could not be found.", in.VolumeID)
+	v, err := n.cloud.cinder.findVolume(r, in.VolumeID)
+	if err != nil {
+		return reply{}, err
 	}
 	if err := s.allow("attach_volume", "active", "stopped", "resized"); err != nil {
 		return reply{}, err

@@ -28,16 +28,14 @@ type attachedVolume struct {
 }
 
 func (n *nova) resolveDisks(r *request, s *server, in *serverRequest) error {
+	bootDisks := 0
 	if in.ImageRef != "" {
 		if _, found := n.cloud.glance.images.get(in.ImageRef); !found {
 			return badRequest("Image %s could not be found.", in.ImageRef)
 		}
-	}
-	s.imageID = in.ImageRef
-	bootDisks := 0
-	if in.ImageRef != "" {
 		bootDisks++
 	}
+	s.imageID = in.ImageRef
 	for _, d := range in.Devices {
 		if d.Source == "image" && d.Destination == "local" && d.UUID == in.ImageRef {
 			continue // It only repeats imageRef.

@@ -16,33 +16,6 @@ type serverGroup struct {
 
 func (g *serverGroup) identity() (id, project string) { return g.id, g.project }
 
-type host struct {
-	name, zone string
-	servers    int
-}
-
-// pickHost returns nil when no host of the zone ("" for any) meets the group's policy. The group and avoid may be nil.
-func (n *nova) pickHost(zone string, g *serverGroup, avoid *host) *host {
-	if g == nil {
-		g = &serverGroup{}
-	}
-	candidates := slices.DeleteFunc(slices.Clone(n.hosts), func(h *host) bool {
-		return h == avoid || zone != "" && h.zone != zone ||
-			g.policy == "anti-affinity" && g.placed[h] > 0 ||
-			g.policy == "affinity" && len(g.placed) > 0 && g.placed[h] == 0
-	})
-	if len(candidates) == 0 {
-		return nil
-	}
-	return slices.MinFunc(candidates, func(a, b *host) int {
-		crowding := g.placed[a] - g.placed[b]
-		if g.policy == "soft-affinity" {
-			crowding = -crowding
-		}
-		return cmp.Or(crowding, a.servers-b.servers)
-	})
-}
-
 func (n *nova) createGroup(r *request) (reply, error) {
 	var in struct {
 		Name     string   `json:"name"`
@@ -95,26 +68,18 @@ func (n *nova) listGroups(r *request) (reply, error) {
 	return ok(object{"server_groups": mapped(groups, func(g *serverGroup) object { return viewGroup(r, g) })})
 }
 
-func (n *nova) findGroup(r *request) (*serverGroup, error) {
-	if g, found := n.groups.owned(r, r.id()); found {
+func (n *nova) findGroup(r *request, id string) (*serverGroup, error) {
+	if g, found := n.groups.owned(r, id); found {
 		return g, nil
 	}
-	return nil, notFound("Instance group %s could not be found.", r.id())
+	return nil, notFound("Instance group %s could not be found.", id)
 }
 
-func (n *nova) showGroup(r *request) (reply, error) {
-	g, err := n.findGroup(r)
-	if err != nil {
-		return reply{}, err
-	}
+func showGroup(r *request, g *serverGroup) (reply, error) {
 	return ok(object{"server_group": viewGroup(r, g)})
 }
 
-func (n *nova) deleteGroup(r *request) (reply, error) {
-	g, err := n.findGroup(r)
-	if err != nil {
-		return reply{}, err
-	}
+func (n *nova) deleteGroup(_ *request, g *serverGroup) (reply, error) {
 	n.groups.remove(g)
 	return noContent()
 }

@@ -127,7 +127,7 @@ func (n *nova) place(s *server) {
 	h := n.pickHost(s.zone, s.group, nil)
 	if message, doomed := n.buildFaults[s.name]; doomed || h == nil {
 		delete(n.buildFaults, s.name)
-		n.failServer(s, cmp.Or(message, "No valid host was found. There are not enough hosts available."))
+		n.failServer(s, cmp.Or(message, noValidHost))
 		return
 	}
 	if err := cmp.Or(n.plugPorts(s, h), n.attachDisks(s)); err != nil {
@@ -136,10 +136,7 @@ func (n *nova) place(s *server) {
 		return
 	}
 	s.host, s.zone = h, h.zone
-	h.servers++
-	if s.group != nil {
-		s.group.placed[h]++
-	}
+	s.occupy()
 	n.begin(s, "spawning", n.cloud.opts.Latency.ServerBoot, func() {
 		s.launched = n.cloud.clock.stamp(bareMicros)
 		n.setState(s, "active", "")
@@ -213,14 +210,9 @@ func (n *nova) startDeleting(s *server) {
 	n.begin(s, "deleting", n.cloud.opts.Latency.ServerDelete, func() {
 		n.unplugPorts(s)
 		n.releaseDisks(s)
-		if s.host != nil {
-			s.host.servers--
-		}
+		s.vacate()
 		if g := s.group; g != nil {
 			g.members = without(g.members, s.id)
-			if g.placed[s.host]--; g.placed[s.host] <= 0 {
-				delete(g.placed, s.host)
-			}
 		}
 		n.cores[s.project] -= s.flavor.vcpus
 		n.ram[s.project] -= s.flavor.ram
@@ -235,6 +227,14 @@ func (n *nova) startDeleting(s *server) {
 func (s *server) allow(action string, states ...string) error {
 	if !slices.Contains(states, s.state) {
 		return conflict("Cannot '%s' instance %s while it is in vm_state %s", action, s.id, s.state)
+	}
+	return nil
+}
+
+// idle refuses an action while another is under way.
+func (s *server) idle(action string) error {
+	if s.task != "" {
+		return conflict("Cannot '%s' instance %s while it is in task_state %s", action, s.id, s.task)
 	}
 	return nil
 }

@@ -12,29 +12,16 @@ func mayMigrate(r *request, allowed bool, rule string) error {
 	return nil
 }
 
-func (s *server) idle(action string) error {
-	if s.task != "" {
-		return conflict("Cannot '%s' instance %s while it is in task_state %s", action, s.id, s.task)
-	}
-	return nil
-}
-
 // move gives a server another host of its zone, if its group allows one.
 func (n *nova) move(s *server) {
 	to := n.pickHost(s.zone, s.group, s.host)
 	if to == nil {
-		s.actions[0].Message, s.actions[0].failure = "Error", "No valid host was found. There are not enough hosts available."
+		s.actions[0].Message, s.actions[0].failure = "Error", noValidHost
 		return
 	}
-	if g := s.group; g != nil {
-		if g.placed[s.host]--; g.placed[s.host] <= 0 {
-			delete(g.placed, s.host)
-		}
-		g.placed[to]++
-	}
-	s.host.servers--
-	to.servers++
+	s.vacate()
 	s.host = to
+	s.occupy()
 }
 
 // migrateLive is accepted before a host is sought. Without one, the server is ACTIVE again where it was.

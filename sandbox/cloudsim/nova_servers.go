@@ -12,13 +12,11 @@ import (
 
 type serverHandler func(*request, *server) (reply, error)
 
-func (n *nova) onServer(h serverHandler) handler {
-	return func(r *request) (reply, error) {
-		if s, found := n.servers.owned(r, r.id()); found {
-			return h(r, s)
-		}
-		return reply{}, notFound("Instance %s could not be found.", r.id())
+func (n *nova) findServer(r *request, id string) (*server, error) {
+	if s, found := n.servers.owned(r, id); found {
+		return s, nil
 	}
+	return nil, notFound("Instance %s could not be found.", id)
 }
 
 func (n *nova) updateServer(r *request, s *server) (reply, error) {

@@ -2,8 +2,6 @@ package cloudsim
 
 import (
 	"bytes"
-	"crypto/rand"
-	"encoding/hex"
 	"encoding/json"
 	"fmt"
 	"net/http"
@@ -83,6 +81,20 @@ func conflict(format string, args ...any) *apiError {
 
 func errNoRoute() error { return notFound("The resource could not be found.") }
 
+// faultEnvelope wraps an error as Nova and Cinder do.
+func faultEnvelope(e *apiError) any {
+	name, known := map[int]string{
+		http.StatusBadRequest: "badRequest", http.StatusForbidden: "forbidden", http.StatusNotFound: "itemNotFound",
+		http.StatusMethodNotAllowed: "badMethod", http.StatusConflict: "conflictingRequest",
+		http.StatusRequestEntityTooLarge: "overLimit", http.StatusTooManyRequests: "overLimit",
+		http.StatusServiceUnavailable: "serviceUnavailable",
+	}[e.status]
+	if !known {
+		name = "computeFault"
+	}
+	return object{name: object{"code": e.status, "message": e.message}}
+}
+
 // decodeStrict refuses unknown fields and wrong types.
 func decodeStrict(data []byte, into any) error {
 	decoder := json.NewDecoder(bytes.NewReader(data))
@@ -113,68 +125,4 @@ func (r *request) decode(key string, into any) error {
 		return badRequest("Unable to find '%s' in request body", key)
 	}
 	return decodeStrict(value, into)
-}
-
-// optional is a field of a request that may be left out, which is not the same as null.
-type optional[T any] struct {
-	given bool
-	value T
-}
-
-func (o *optional[T]) UnmarshalJSON(data []byte) error {
-	o.given = true
-	return decodeStrict(data, &o.value)
-}
-
-func given[T any](v T) optional[T] { return optional[T]{true, v} }
-
-func (o optional[T]) assign(to *T) {
-	if o.given {
-		*to = o.value
-	}
-}
-
-// nullable is text that is written as null when it is empty.
-type nullable string
-
-func (n nullable) MarshalJSON() ([]byte, error) {
-	if n == "" {
-		return []byte("null"), nil
-	}
-	return json.Marshal(string(n))
-}
-
-// array is a list that is written as [] when it is nil.
-type array[T any] []T
-
-func (a array[T]) MarshalJSON() ([]byte, error) {
-	if a == nil {
-		return []byte("[]"), nil
-	}
-	return json.Marshal([]T(a))
-}
-
-type link struct {
-	Rel  string `json:"rel"`
-	Href string `json:"href"`
-}
-
-type idRef struct {
-	ID string `json:"id"`
-}
-
-func randomBytes(n int) []byte {
-	b := make([]byte, n)
-	rand.Read(b)
-	return b
-}
-
-// newHexID is an ID as Keystone writes them.
-func newHexID() string { return hex.EncodeToString(randomBytes(16)) }
-
-// newID is a version 4 UUID.
-func newID() string {
-	b := randomBytes(16)
-	b[6], b[8] = b[6]&0x0f|0x40, b[8]&0x3f|0x80
-	return fmt.Sprintf("%x-%x-%x-%x-%x", b[:4], b[4:6], b[6:8], b[8:10], b[10:])
 }

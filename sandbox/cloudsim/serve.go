@@ -28,6 +28,17 @@ type service struct {
 // A handler runs under the cloud's lock.
 type handler func(*request) (reply, error)
 
+// with finds the object that the path names, for h.
+func with[T any](find func(*request, string) (T, error), h func(*request, T) (reply, error)) handler {
+	return func(r *request) (reply, error) {
+		v, err := find(r, r.id())
+		if err != nil {
+			return reply{}, err
+		}
+		return h(r, v)
+	}
+}
+
 type route struct {
 	handler handler
 	public  bool

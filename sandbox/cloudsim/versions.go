@@ -16,7 +16,7 @@ type apiVersion struct {
 	Updated string `json:"updated,omitempty"`
 }
 
-// microversions are the range that Nova or Cinder serves.
+// microversions are the range that Nova, Cinder or Magnum serves.
 type microversions struct {
 	// service is the name in the OpenStack-API-Version header, and path is below the prefix.
 	service, path         string
@@ -75,26 +75,4 @@ func (r *request) needs(micro int, field string, given bool) error {
 		return badRequest("Additional properties are not allowed ('%s' was unexpected)", field)
 	}
 	return nil
-}
-
-// faultEnvelope wraps an error as Nova and Cinder do.
-func faultEnvelope(e *apiError) any {
-	name, known := map[int]string{
-		http.StatusBadRequest: "badRequest", http.StatusForbidden: "forbidden", http.StatusNotFound: "itemNotFound",
-		http.StatusMethodNotAllowed: "badMethod", http.StatusConflict: "conflictingRequest",
-		http.StatusRequestEntityTooLarge: "overLimit", http.StatusTooManyRequests: "overLimit",
-		http.StatusServiceUnavailable: "serviceUnavailable",
-	}[e.status]
-	if !known {
-		name = "computeFault"
-	}
-	return object{name: object{"code": e.status, "message": e.message}}
-}
-
-var zones = []string{"az1", "az2", "az3"}
-
-func listZones(*request) (reply, error) {
-	return ok(object{"availabilityZoneInfo": mapped(zones, func(zone string) object {
-		return object{"zoneName": zone, "zoneState": object{"available": true}, "hosts": nil}
-	})})
 }
