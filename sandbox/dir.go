@@ -120,7 +120,7 @@ func (d dir) afterSweep(f func() error) error {
 	}
 	for _, name := range names {
 		other := dir(filepath.Join(parent, name))
-		if lock, alive := lockDir(string(other), unix.LOCK_EX|unix.LOCK_NB); alive == nil {
+		if lock, err := lockDir(string(other), unix.LOCK_EX|unix.LOCK_NB); err == nil { // A live one holds its lock.
 			if err := errors.Join(other.erase(), lock.Close()); err != nil {
 				return fmt.Errorf("removing the dead sandbox %q: %w", name, err)
 			}

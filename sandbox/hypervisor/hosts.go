@@ -14,7 +14,7 @@ type Hosts struct {
 	UserData []byte
 }
 
-// MostHosts is how many fit below SpareVIP.
+// MostHosts keeps their addresses below SpareVIP.
 const MostHosts = 32
 
 // Addresses of the provider network that are left for the hosts to use.

@@ -96,7 +96,7 @@ func (m *Mirror) Hosts() []string {
 }
 
 // Serve answers on the listeners for ports 80 and 443 until ctx ends, and then returns nil.
-// It closes them, and can be called only once.
+// It may serve several pairs at once. The first call to return closes the bundles, and so ends the Mirror.
 func (m *Mirror) Serve(ctx context.Context, httpListener, httpsListener net.Listener) error {
 	defer m.close()
 	server := &http.Server{

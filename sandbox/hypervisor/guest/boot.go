@@ -1,6 +1,7 @@
 package guest
 
 import (
+	"crypto/rand"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -122,6 +123,12 @@ func mountProc() error {
 		}
 	}
 	return nil
+}
+
+func newBootID() string {
+	var b [16]byte
+	rand.Read(b[:])
+	return fmt.Sprintf("%x-%x-%x-%x-%x", b[:4], b[4:6], b[6:8], b[8:10], b[10:])
 }
 
 // mountSys lays the cgroup hierarchies out as the host has them, each showing only the guest's own group.

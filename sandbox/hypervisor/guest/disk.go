@@ -1,9 +1,7 @@
 package guest
 
 import (
-	"crypto/rand"
 	"encoding/json"
-	"fmt"
 	"os"
 	"path/filepath"
 )
@@ -61,10 +59,4 @@ func (d Disk) create(dir string) error {
 		}
 	}
 	return d.Seed(filepath.Join(dir, containerdDir))
-}
-
-func newBootID() string {
-	var b [16]byte
-	rand.Read(b[:])
-	return fmt.Sprintf("%x-%x-%x-%x-%x", b[:4], b[4:6], b[6:8], b[8:10], b[10:])
 }

@@ -36,14 +36,13 @@ type Site struct {
 
 // Guest is one machine, running or not.
 type Guest struct {
-	site   Site
-	disk   Disk
-	dir    string
-	cgroup Cgroup
-	// booted is set once the disk exists.
-	booted bool
-	pid    atomic.Int64
-	bay    bay
+	site    Site
+	disk    Disk
+	dir     string
+	cgroup  Cgroup
+	hasDisk bool
+	pid     atomic.Int64
+	bay     bay
 }
 
 // New describes a guest. Its disk is made at the first boot.
@@ -61,11 +60,11 @@ func (g *Guest) PID() int { return int(g.pid.Load()) }
 // Run boots the guest and returns when it is off again, saying whether it asked to be rebooted. The end of ctx
 // is a power cut. inNetwork runs a function in the guest's network namespace.
 func (g *Guest) Run(ctx context.Context, inNetwork func(func() error) error) (reboot bool, err error) {
-	if !g.booted {
+	if !g.hasDisk {
 		if err := g.disk.create(g.dir); err != nil {
 			return false, fmt.Errorf("making the disk: %w", err)
 		}
-		g.booted = true
+		g.hasDisk = true
 	}
 	log, err := os.OpenFile(g.ConsoleLog(), os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o644)
 	if err != nil {
