@@ -97,7 +97,7 @@ func (i *Inventory) Endpoint(cluster *api.Cluster) (facts.Endpoint, bool) {
 	return e, len(e.Private) > 0
 }
 
-// merged is a port with the addresses of all.
+// merged is a port with the addresses of all these.
 func merged(ports []rest.Port) rest.Port {
 	var all rest.Port
 	for _, p := range ports {

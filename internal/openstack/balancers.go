@@ -147,7 +147,7 @@ func awaitBalancer(ctx context.Context, id string, read func(context.Context, st
 func (p *planner) repairBalancer(name string, old rest.Balancer, wanted *engine.Value[[]rest.Listener]) engine.Need {
 	todo := []string{"follow the nodes' new addresses"}
 	if listeners, ok := wanted.Peek(); ok {
-		todo = each(p.repairs(old.ID, p.o.forwarding[old.ID], listeners), func(r repair) string { return r.what })
+		todo = each(p.repairs(old.ID, p.o.listeners[old.ID], listeners), func(r repair) string { return r.what })
 	}
 	step := waitTo(name, "update load balancer", wanted)
 	switch {
@@ -167,8 +167,8 @@ func (p *planner) converge(ctx context.Context, id string, wanted []rest.Listene
 		if err != nil {
 			return err
 		}
-		forwarding, err := p.readForwarding(ctx, []rest.Balancer{balancer})
-		repairs := p.repairs(id, forwarding[id], wanted)
+		listeners, err := p.readListeners(ctx, []rest.Balancer{balancer})
+		repairs := p.repairs(id, listeners[id], wanted)
 		switch {
 		case err != nil || len(repairs) == 0:
 			return err

@@ -18,8 +18,7 @@ var serialOrOwner = regexp.MustCompile(`(cp|workers|owner)[-/][0-9a-f]+\b(=[0-9a
 // census describes everything in the project, whoever owns it, and how it is joined up. IDs and addresses
 // are written as the names of what has them, so that two clouds with the same things in them read the same.
 func (w *world) census() []string {
-	r := startReading(w.Context())
-	p := w.readProject(r)
+	p, r := must(w.readProject(w.Context())), startReading(w.Context())
 	var (
 		listeners []rest.Listener
 		pools     []rest.Pool

@@ -74,9 +74,9 @@ func (s *sweeper) sweepClaims(cluster string, opts TeardownOptions, stopped engi
 		children := each(filter(snapshots, func(snapshot rest.Snapshot) bool { return snapshot.VolumeID == v.ID }), planSnapshot)
 		return s.g.Do(losing(kindVolume, v.Name, describeClaim(v), children), func(ctx context.Context) error { return s.removeClaim(ctx, v) })
 	}
-	rootVolumes := filter(doomed, func(v rest.Volume) bool { return !slices.Contains(idsOf(snapshots), v.SnapshotID) })
-	rootSnapshots := filter(snapshots, func(snapshot rest.Snapshot) bool { return !slices.Contains(idsOf(doomed), snapshot.VolumeID) })
-	return engine.All(append(each(rootVolumes, planVolume), each(rootSnapshots, planSnapshot)...)...), kept
+	oldestVolumes := filter(doomed, func(v rest.Volume) bool { return !slices.Contains(idsOf(snapshots), v.SnapshotID) })
+	oldestSnapshots := filter(snapshots, func(snapshot rest.Snapshot) bool { return !slices.Contains(idsOf(doomed), snapshot.VolumeID) })
+	return engine.All(append(each(oldestVolumes, planVolume), each(oldestSnapshots, planSnapshot)...)...), kept
 }
 
 // removeClaim first takes a volume off the hosts, which outlive their cluster.

@@ -67,7 +67,7 @@ func (w *world) checkBypassed(m facts.Machine) {
 	for _, entrance := range inv.Entrances() {
 		w.equal("SSH leads to the leaver", entrance.Machine == m.Name, false)
 	}
-	for _, listeners := range must(w.readForwarding(w.Context(), inv.balancers.all())) {
+	for _, listeners := range must(w.readListeners(w.Context(), inv.balancers.all())) {
 		for _, l := range listeners {
 			w.equal("the leaver is a member", slices.ContainsFunc(l.Pool.Members, func(member rest.Member) bool { return member.Address == m.Addresses[0] }), false)
 		}

@@ -11,7 +11,7 @@ import (
 	"kubestead/internal/openstack/rest"
 )
 
-// planFloatingIPs gives the endpoints and SSH their public addresses, and returns the last.
+// planFloatingIPs gives the endpoints and SSH their public addresses, and returns SSH's, or nil.
 // Each is made on its own and attached later, so that it is known before the router is ready.
 func (p *planner) planFloatingIPs() *engine.Value[facts.Entrance] {
 	for _, e := range p.endpoints() {

@@ -3,13 +3,10 @@ package openstack
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"maps"
 	"slices"
-	"strconv"
 	"strings"
 
-	"kubestead/api"
 	"kubestead/internal/engine"
 	"kubestead/internal/openstack/rest"
 )
@@ -74,7 +71,7 @@ func (p *planner) correctRules(ctx context.Context, resource string) (err error)
 	}
 	absent, stale := p.compareRules(resource, group.Rules)
 	if len(absent) > 0 {
-		if err := p.api.Rules.CreateAll(ctx, each(absent, func(r wantedRule) rest.Rule { return p.spell(group.ID, r) })); err != nil {
+		if err := p.api.Rules.CreateAll(ctx, each(absent, func(r wantedRule) rest.Rule { return p.toNeutron(group.ID, r) })); err != nil {
 			return err
 		}
 	}
@@ -88,15 +85,16 @@ func (p *planner) correctRules(ctx context.Context, resource string) (err error)
 
 // compareRules lets anybody's rule stand for a wanted one, and finds only our own stale.
 func (p *planner) compareRules(resource string, have []rest.Rule) (absent []wantedRule, stale []rest.Rule) {
-	wanted, present := p.wantedRules()[resource], each(have, p.normalise)
+	wanted, present := p.wantedRules()[resource], each(have, p.fromNeutron)
 	absent = filter(wanted, func(w wantedRule) bool { return !slices.Contains(present, w.rule) })
 	stale = filter(have, func(r rest.Rule) bool {
-		return p.markOf(r).cluster == p.name && !slices.ContainsFunc(wanted, func(w wantedRule) bool { return w.rule == p.normalise(r) })
+		return p.markOf(r).cluster == p.name && !slices.ContainsFunc(wanted, func(w wantedRule) bool { return w.rule == p.fromNeutron(r) })
 	})
 	return absent, stale
 }
 
-func (p *planner) spell(groupID string, r wantedRule) rest.Rule {
+// toNeutron is a wanted rule for its create call.
+func (p *planner) toNeutron(groupID string, r wantedRule) rest.Rule {
 	out := rest.Rule{
 		Header: rest.Header{Description: p.markFor("rule/" + r.purpose)}, GroupID: groupID,
 		Direction: "ingress", EtherType: string(r.family), Protocol: r.protocol, Min: r.min, Max: r.max,
@@ -112,7 +110,8 @@ func (p *planner) spell(groupID string, r wantedRule) rest.Rule {
 	return out
 }
 
-func (p *planner) normalise(r rest.Rule) rule {
+// fromNeutron brings any spelling of a rule to the form in which rules are compared.
+func (p *planner) fromNeutron(r rest.Rule) rule {
 	out := rule{
 		traffic: traffic{strings.ToLower(r.Protocol), r.Min, r.Max}, family: family(r.EtherType),
 		outbound: r.Direction == "egress", group: cmp.Or(r.RemoteGroupID, r.RemoteAddressGroup),
@@ -133,78 +132,4 @@ func (p *planner) normalise(r rest.Rule) rule {
 		}
 	}
 	return out
-}
-
-func (t traffic) String() string {
-	switch {
-	case t.protocol == anyProtocol:
-		return "everything"
-	case t.protocol == vrrp:
-		return "vrrp"
-	case t.min == 0:
-		return t.protocol
-	case t.max == t.min || t.protocol == icmp || t.protocol == icmpv6:
-		return t.protocol + "/" + strconv.Itoa(t.min)
-	}
-	return fmt.Sprintf("%s/%d-%d", t.protocol, t.min, t.max)
-}
-
-func (r rule) String() string {
-	way, far := "from", r.remote.String()
-	if r.outbound {
-		way = "to"
-	}
-	if r.group != "" {
-		far = r.group
-	}
-	return fmt.Sprintf("%s %s %s", r.traffic, way, far)
-}
-
-func (p *planner) describeCorrection(absent []wantedRule, pending int, stale []rest.Rule) string {
-	var parts []string
-	for _, r := range absent {
-		parts = append(parts, fmt.Sprintf("allow %s (%s)", r.rule, r.purpose))
-	}
-	if pending > 0 {
-		parts = append(parts, "allow the API from the nodes' new public address")
-	}
-	for _, r := range stale {
-		parts = append(parts, fmt.Sprintf("stop %s", p.normalise(r)))
-	}
-	return joined(distinct(parts))
-}
-
-// openPorts describes what anybody may connect to, by our rules or by those that others put on the nodes.
-func (p *planner) openPorts() []string {
-	var open []string
-	note := func(r rule, where string) {
-		if !r.outbound && r.remote.Bits() == 0 && r.protocol != icmp && r.protocol != icmpv6 {
-			open = append(open, fmt.Sprintf("%s %s", r.traffic, where))
-		}
-	}
-	noteOthers := func(group rest.SecurityGroup) {
-		for _, r := range group.Rules {
-			if p.markOf(r).cluster != p.name {
-				note(p.normalise(r), "by a rule of yours in the security group "+group.Name)
-			}
-		}
-	}
-	if e := p.apiEndpoint; p.spec.API.LoadBalancer == api.BalancerOctavia && (isEveryone(ipv4, e.allowed) || isEveryone(ipv6, e.allowed)) {
-		open = append(open, fmt.Sprintf("%s (api) on the load balancer", tcpPort(p.spec.API.Port)))
-	}
-	wanted := p.wantedRules()
-	places := map[string]string{theNodes: "every node", theControlPlane: "the control plane", theIngress: "the ingress nodes", theServices: "the nodes that announce Services"}
-	for _, resource := range slices.Sorted(maps.Keys(p.groups)) {
-		for _, r := range wanted[resource] {
-			note(r.rule, fmt.Sprintf("(%s) on %s", r.purpose, places[resource]))
-		}
-		group, _ := p.groups[resource].Peek()
-		noteOthers(group)
-	}
-	for _, pl := range p.pools {
-		for _, group := range pl.groups {
-			noteOthers(group)
-		}
-	}
-	return distinct(open)
 }

@@ -30,7 +30,7 @@ type Inventory struct {
 
 	// nodeIDs are the nodes that have a server or a primary port, the control plane first.
 	nodeIDs []nodeID
-	// ownServers and strangers are the project's servers by ID, and portOwners the nodes by their primary port's.
+	// ownServers and strangers are the project's servers by ID, and portOwners the nodes by the ID of their primary port.
 	ownServers, strangers map[string]rest.Server
 	portOwners            map[string]nodeID
 
@@ -43,9 +43,8 @@ type Inventory struct {
 
 // Inventory finds what the named cluster owns, which may be nothing.
 func (c *Cloud) Inventory(ctx context.Context, name string) (*Inventory, error) {
-	r := startReading(ctx)
-	p := c.readProject(r)
-	if err := r.Wait(); err != nil {
+	p, err := c.readProject(ctx)
+	if err != nil {
 		return nil, err
 	}
 	if err := c.readUnlistedServers(ctx, name, p); err != nil {
@@ -135,4 +134,15 @@ func (i *Inventory) Machines() []facts.Machine {
 		}
 	}
 	return machines
+}
+
+// additionalPorts are those of a node beside its primary one.
+func (i *Inventory) additionalPorts(id nodeID) []rest.Port {
+	var ports []rest.Port
+	for _, network := range i.project.networks {
+		if port, ok := i.ports.get(id.portOn(network.ID)); ok {
+			ports = append(ports, port)
+		}
+	}
+	return ports
 }

@@ -44,7 +44,7 @@ func (k keyring) current(ctx context.Context) (*keyring, error) {
 	return &k, cmp.Or(credentialsErr, groupsErr)
 }
 
-// listCredentials takes a cloud that has them turned off for one that has none.
+// listCredentials lists none on a cloud that has them turned off.
 func (c *Cloud) listCredentials(ctx context.Context) ([]rest.Credential, error) {
 	all, err := c.api.Credentials.List(ctx)
 	if rest.Is(err, http.StatusForbidden) || rest.Is(err, http.StatusNotFound) {
@@ -55,6 +55,9 @@ func (c *Cloud) listCredentials(ctx context.Context) ([]rest.Credential, error) 
 
 func credentialTag(id string) string { return "credential=" + id }
 func ownerKey(id string) string      { return fmt.Sprintf("owner-%.8s", id) }
+
+// credentialIDs are those that credentialTag has put in the ledger.
+func (l ledger) credentialIDs() []string { return l.values("credential") }
 
 var unfitForTag = regexp.MustCompile(`[^\w@.+-]`)
 
@@ -84,7 +87,7 @@ func (k *keyring) vanished(id string) bool {
 // strayOwners are tags that name the login's user as the owner of nothing, since a run died while revoking.
 func (k *keyring) strayOwners() []string {
 	mine := filter(k.ledger.Tags, func(tag string) bool { return strings.HasSuffix(tag, "="+k.me()) })
-	return without(mine, each(append(idsOf(k.own), k.ledger.values("credential")...), k.ownerTag))
+	return without(mine, each(append(idsOf(k.own), k.ledger.credentialIDs()...), k.ownerTag))
 }
 
 // issue makes a credential. Keystone tells a secret only once, so what an earlier attempt made is of no use and is revoked.
@@ -92,7 +95,7 @@ func (k *keyring) issue(ctx context.Context, inUse string, onHosts bool) (made r
 	if k, err = k.current(ctx); err != nil {
 		return made, err
 	}
-	for _, id := range distinct(append(idsOf(k.own), filter(k.ledger.values("credential"), k.vanished)...)) {
+	for _, id := range distinct(append(idsOf(k.own), filter(k.ledger.credentialIDs(), k.vanished)...)) {
 		if id == inUse && !k.vanished(id) {
 			continue
 		}

@@ -72,7 +72,7 @@ func (p *planner) endpointGateway(e *endpoint) facts.Gateway {
 	if len(e.ports) > 0 {
 		addresses = slices.Concat(each(e.ports, (*port).plannedAddresses)...)
 	}
-	g.Details = without(slices.Concat(g.Details, each(addresses, netip.Addr.String), []string{e.hostname}), []string{""})
+	g.Details = slices.Concat(g.Details, each(addresses, netip.Addr.String), nonEmpty(e.hostname))
 
 	for _, pt := range e.ports {
 		g.Parts = append(g.Parts, facts.Part{Kind: kindPort, Name: pt.name}, facts.Part{Kind: kindBalancer, Name: pt.name})
@@ -82,7 +82,7 @@ func (p *planner) endpointGateway(e *endpoint) facts.Gateway {
 }
 
 func (p *planner) networkOf(s *segment) facts.Network {
-	n := facts.Network{Name: joined(each(s.subnets, func(s rest.Subnet) string { return cmp.Or(s.Name, s.ID) })), Ranges: rangesOf(s.subnets)}
+	n := facts.Network{Name: joined(each(s.subnets, func(s rest.Subnet) string { return nameOrID(s) })), Ranges: rangesOf(s.subnets)}
 	if p.network != nil && s.same(p.home) {
 		n.Name, n.Parts = p.name, []facts.Part{{Kind: kindNetwork, Name: p.name}}
 		for _, r := range n.Ranges {

@@ -22,9 +22,8 @@ type Summary struct {
 
 // List finds every cluster that owns something in the project, by name.
 func (c *Cloud) List(ctx context.Context) ([]Summary, error) {
-	r := startReading(ctx)
-	p := c.readProject(r)
-	if err := r.Wait(); err != nil {
+	p, err := c.readProject(ctx)
+	if err != nil {
 		return nil, err
 	}
 	born := map[string]time.Time{}

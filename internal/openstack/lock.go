@@ -53,8 +53,8 @@ type lease struct {
 // leases are all that a cluster has, the oldest group first. There are several only for a moment, or after a crash.
 type leases struct {
 	own, rivals, expired []lease
-	// spare are the cluster's groups that could carry one.
-	spare []lease
+	// unleased are the cluster's groups that could carry one.
+	unleased []lease
 }
 
 func (c *Cloud) leasesOf(cluster, token string, groups []rest.SecurityGroup, now time.Time) leases {
@@ -68,7 +68,7 @@ func (c *Cloud) leasesOf(cluster, token string, groups []rest.SecurityGroup, now
 		l.holder = holder
 		switch {
 		case l.mark.lease == "":
-			found.spare = append(found.spare, l)
+			found.unleased = append(found.unleased, l)
 		case l.token == token:
 			found.own = append(found.own, l)
 		case l.expired:
@@ -106,7 +106,7 @@ func (l *lock) Acquire(ctx context.Context, holder string) error {
 	case len(found.expired) > 0:
 		err = l.write(ctx, found.expired[0])
 	default:
-		err = l.create(ctx, found.spare)
+		err = l.create(ctx, found.unleased)
 	}
 	if err != nil {
 		return err
@@ -114,19 +114,19 @@ func (l *lock) Acquire(ctx context.Context, holder string) error {
 	return l.confirm(ctx)
 }
 
-func (l *lock) create(ctx context.Context, spare []lease) error {
+func (l *lock) create(ctx context.Context, unleased []lease) error {
 	_, err := l.groups.Create(ctx, rest.SecurityGroup{Header: rest.Header{
 		Name: l.cluster + "-lock", Description: l.stamp(mark{cluster: l.cluster, resource: theLock}),
 	}})
-	l.bare = rest.IsOverQuota(err) && len(spare) == 0
+	l.bare = rest.IsOverQuota(err) && len(unleased) == 0
 	switch {
 	case l.bare:
 		return nil
 	case rest.IsOverQuota(err):
 		// Destroy deletes the nodes' group last.
-		nodes, ok := first(spare, func(s lease) bool { return s.mark.resource == theNodes })
+		nodes, ok := first(unleased, func(s lease) bool { return s.mark.resource == theNodes })
 		if !ok {
-			nodes = spare[0]
+			nodes = unleased[0]
 		}
 		return l.write(ctx, nodes)
 	}

@@ -33,12 +33,12 @@ func lookUp[T rest.Object](kind, ref string, among []T) (none T, _ error) {
 	named := filter(among, func(o T) bool { return o.Head().Name == ref && ref != "" })
 	switch len(named) {
 	case 0:
-		return none, missing(kind, ref, each(among, func(o T) string { return cmp.Or(o.Head().Name, o.Head().ID) }))
+		return none, missing(kind, ref, each(among, func(o T) string { return nameOrID(o) }))
 	case 1:
 		return named[0], nil
 	}
 	return none, fmt.Errorf("the cloud has %d %ss named %q; give one by its ID: %s",
-		len(named), kind, ref, joined(each(named, func(o T) string { return o.Head().ID })))
+		len(named), kind, ref, joined(idsOf(named)))
 }
 
 // missing offers the nearest name, or else all of a few.
@@ -61,4 +61,6 @@ func resolve[T rest.Object](p *planner, path, kind, ref string, among []T) (T, b
 }
 
 // called is how a message refers to an object.
-func called(o rest.Object) string { return fmt.Sprintf("%q", cmp.Or(o.Head().Name, o.Head().ID)) }
+func called(o rest.Object) string { return fmt.Sprintf("%q", nameOrID(o)) }
+
+func nameOrID(o rest.Object) string { return cmp.Or(o.Head().Name, o.Head().ID) }

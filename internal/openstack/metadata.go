@@ -14,14 +14,6 @@ import (
 	"kubestead/internal/openstack/rest"
 )
 
-// The statuses of servers and balancers that we act on.
-const (
-	statusActive      = "ACTIVE"
-	statusError       = "ERROR"
-	statusShutOff     = "SHUTOFF"
-	statusSoftDeleted = "SOFT_DELETED"
-)
-
 // A server's metadata, beside its mark.
 const (
 	keyOneTimeHostKey = "kubestead.host-key.one-time"
@@ -77,14 +69,6 @@ func machineOf(cluster string, id nodeID, s rest.Server, addresses []netip.Addr)
 		m.Down = s.Status
 	}
 	return m
-}
-
-// faultOf is Nova's reason for a server's ERROR.
-func faultOf(s rest.Server) string {
-	if s.Fault.Message == "" {
-		return "Nova gives no reason"
-	}
-	return rest.Redact(s.Fault.Message)
 }
 
 // shapeOf is the file's words for what cannot change in a running server, as metadata.

@@ -71,7 +71,7 @@ func (p *planner) resolveServicePorts() {
 // serviceRules open the ports that Services may use. A rule cannot tell a Service's address from the
 // node's own, so they leave out each port on which the node or the cluster listens, and the node ports.
 func (p *planner) serviceRules(b *ruleBook) {
-	const rpcbind, firstNodePort = 111, 30000
+	const rpcbind = 111
 	closed := map[string][][2]int{
 		tcp: {
 			{p.spec.SSH.Port, p.spec.SSH.Port}, {rpcbind, rpcbind}, {2379, 2381}, {p.spec.API.BackendPort, p.spec.API.BackendPort},

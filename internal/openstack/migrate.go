@@ -15,8 +15,6 @@ import (
 // A live migration copies all of a server's memory and disk.
 const migrationTimeout = 2 * time.Hour
 
-const statusUnconfirmed = "VERIFY_RESIZE"
-
 // MigrationDoubt says why Migrate may be forbidden, or nothing. Nova has no call that tells without moving the server.
 func (c *Cloud) MigrationDoubt() string {
 	if slices.Contains(c.Session.Roles, "admin") {

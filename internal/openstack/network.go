@@ -30,6 +30,11 @@ func (s *segment) same(other *segment) bool {
 	return slices.Equal(idsOf(s.subnets), idsOf(other.subnets))
 }
 
+// holds reports whether a port has an address on each of the segment's subnets.
+func (s *segment) holds(port rest.Port) bool {
+	return !slices.Contains(addressesOn(s.subnets, port), netip.Addr{})
+}
+
 // planNetwork settles the cluster's home segment.
 func (p *planner) planNetwork() {
 	settings := p.spec.OpenStack
@@ -69,10 +74,7 @@ func (p *planner) planSubnet(machines netip.Prefix) (rest.Subnet, *engine.Value[
 	case subnet.CIDR != machines:
 		p.refuse("network.machines", "the cluster's subnet is %s, and cannot change", subnet.CIDR)
 	case len(dns) > 0 && !slices.Equal(dns, subnet.DNSServers):
-		p.g.Do(stepTo(engine.Update, kindSubnet, name, "DNS servers "+joined(dns)), func(ctx context.Context) error {
-			_, err := p.api.Subnets.Update(ctx, subnet.ID, rest.Fields{"dns_nameservers": dns})
-			return err
-		})
+		p.g.Do(stepTo(engine.Update, kindSubnet, name, "DNS servers "+joined(dns)), updating(p.api.Subnets, subnet.ID, rest.Fields{"dns_nameservers": dns}))
 	}
 	return subnet, ensure(p, p.o.subnets, creation[rest.Subnet]{
 		step: stepTo(engine.Create, kindSubnet, name, machines.String(), p.network), in: p.api.Subnets, resource: resource, costs: map[quota]int{quotaSubnets: 1},

@@ -30,9 +30,9 @@ type Observed struct {
 	sharedGroups []rest.SecurityGroup
 	// neighbours are the ports, of any project, that we may see on the existing networks that the file names.
 	neighbours []rest.Port
-	// forwarding holds the populated listeners of each of the cluster's balancers, by its ID.
-	forwarding map[string][]rest.Listener
-	quotas     quotas
+	// listeners are those of each of the cluster's balancers, by its ID, with their pools, monitors and members.
+	listeners map[string][]rest.Listener
+	quotas    quotas
 	// cloudAddresses are those of the cloud's own APIs.
 	cloudAddresses []netip.Addr
 	// clusterLogin is what openstack.clusterCloud gives, unless noClusterLogin says why it cannot be used.
@@ -94,8 +94,8 @@ func (c *Cloud) observeDetails(ctx context.Context, spec *api.Spec, o *Observed)
 	if len(networks) > 0 {
 		read(r, &o.neighbours, c.api.Ports.WithOtherProjects().With("network_id", distinct(networks)...).List)
 	}
-	read(r, &o.forwarding, func(ctx context.Context) (map[string][]rest.Listener, error) {
-		return c.readForwarding(ctx, o.balancers.all())
+	read(r, &o.listeners, func(ctx context.Context) (map[string][]rest.Listener, error) {
+		return c.readListeners(ctx, o.balancers.all())
 	})
 	err := r.Wait()
 	o.images = append(o.images, hiddenImages...)

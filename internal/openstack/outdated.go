@@ -52,17 +52,6 @@ func (p *planner) hasImage(pl *pool, server rest.Server) bool {
 	return server.Metadata[keyImage] == shapeOf(pl.Machines)[keyImage] || err == nil && image.ID == server.Metadata[keyImageID]
 }
 
-// additionalPorts are those of a node beside its primary one.
-func (i *Inventory) additionalPorts(id nodeID) []rest.Port {
-	var ports []rest.Port
-	for _, network := range i.project.networks {
-		if port, ok := i.ports.get(id.portOn(network.ID)); ok {
-			ports = append(ports, port)
-		}
-	}
-	return ports
-}
-
 // misfit says why a port cannot be the primary one of a new node of the pool, or nothing.
 func (pl *pool) misfit(port rest.Port) string {
 	has := addressesIn(nil, port)
@@ -73,10 +62,6 @@ func (pl *pool) misfit(port rest.Port) string {
 		return "the pool's addresses lack " + joined(has)
 	}
 	return ""
-}
-
-func (s *segment) holds(port rest.Port) bool {
-	return !slices.Contains(addressesOn(s.subnets, port), netip.Addr{})
 }
 
 // segmentUnder returns the segment that a running node of the pool is on.

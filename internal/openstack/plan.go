@@ -38,7 +38,7 @@ type Infrastructure struct {
 	Nodes []Node
 	// Leaving are those that go in this round. No balancer or floating IP leads to them, and Retire deletes them.
 	Leaving []Leaver
-	// Bypassed is done when the balancers and the SSH address have let go of those.
+	// Bypassed is done when the balancers and the SSH address have let go of Leaving.
 	Bypassed engine.Need
 	// Later are the creations and deletions of servers in all later rounds. It is empty if this is the last.
 	Later []engine.Change
@@ -52,7 +52,7 @@ type Infrastructure struct {
 	Reachable engine.Need
 	// Entrance is nil unless ssh.access is floatingIP. It is ready once the address leads to its holder's port.
 	Entrance *engine.Value[facts.Entrance]
-	// Gateway names that holder while planning.
+	// Gateway is the name of the node that holds Entrance, which is known while planning.
 	Gateway string
 	// MTU is that of the network between the nodes.
 	MTU *engine.Value[int]
@@ -157,7 +157,7 @@ type planner struct {
 
 	// Each stage fills in these for the later ones.
 	external    rest.Network
-	home        *segment
+	home        *segment                    // where nodes are, unless their pool has a subnet of its own
 	network     *engine.Value[rest.Network] // nil on existing subnets, like router
 	router      *engine.Value[rest.Router]
 	routed      engine.Need

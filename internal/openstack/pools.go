@@ -54,10 +54,10 @@ func (pl *pool) field(name string) string { return pl.path + "." + name }
 
 // describe says what a new server is made of.
 func (pl *pool) describe(domain int) string {
-	return joined(without([]string{pl.flavor.Name, pl.image.Name, pl.domains[domain].zone}, []string{""}))
+	return joined(nonEmpty(pl.flavor.Name, pl.image.Name, pl.domains[domain].zone))
 }
 
-// resolvePools takes a pool of hosts for one that wants no servers.
+// resolvePools looks up the names in each pool, and settles its nodes. A pool of hosts, or one that the file no longer has, wants no servers.
 func (p *planner) resolvePools() {
 	for i, settings := range p.spec.AllPools() {
 		p.pools = append(p.pools, &pool{Pool: settings, path: api.PoolPath(i), segment: p.home})

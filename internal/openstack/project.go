@@ -33,8 +33,8 @@ type project struct {
 	now time.Time
 }
 
-func (c *Cloud) readProject(r reading) *project {
-	p := &project{}
+func (c *Cloud) readProject(ctx context.Context) (*project, error) {
+	p, r := &project{}, startReading(ctx)
 	read(r, &p.networks, c.api.Networks.List)
 	read(r, &p.subnets, c.api.Subnets.List)
 	read(r, &p.routers, c.api.Routers.List)
@@ -53,7 +53,7 @@ func (c *Cloud) readProject(r reading) *project {
 	read(r, &p.snapshots, ifOffered(c.api.Snapshots, new(error)))
 	read(r, &p.balancers, ifOffered(c.api.Balancers, &p.noOctavia))
 	read(r, &p.credentials, c.listCredentials)
-	return p
+	return p, r.Wait()
 }
 
 // ifOffered lists nothing, and says why, for a service that is absent or closed to this login.

@@ -18,7 +18,7 @@ func (b *booting) planVolume(n *node, cleared engine.Need) *engine.Value[rest.Vo
 	}
 	size := pl.RootVolume.Size
 	costs := map[quota]int{quotaVolumes: 1, quotaGigabytes: size}
-	step := stepTo(engine.Create, kindVolume, n.name, joined(without([]string{fmt.Sprintf("%d GiB", size), where.volumeType, where.volumeZone}, []string{""})), cleared)
+	step := stepTo(engine.Create, kindVolume, n.name, joined(nonEmpty(fmt.Sprintf("%d GiB", size), where.volumeType, where.volumeZone)), cleared)
 	for _, old := range b.o.volumes[n.resource()] {
 		costs[quotaVolumes]--
 		costs[quotaGigabytes] -= old.Size

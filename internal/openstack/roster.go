@@ -48,19 +48,20 @@ func (p *planner) enrol(pl *pool) {
 		n.why = pl.whyLeaving(m)
 		pl.leaving = append(pl.leaving, n)
 	}
-	heirlooms := filter(lost, func(id nodeID) bool {
+	// The ports of these lost nodes go to their successors.
+	predecessors := filter(lost, func(id nodeID) bool {
 		port, ok := p.o.ports.get(id.resource())
 		return ok && rules.oldFirst && pl.misfit(port) == ""
 	})
 	for _, m := range now.added {
 		n := p.newNode(pl, m.serial)
-		if n.domain = m.domain; len(heirlooms) > 0 {
-			n.inherits, heirlooms = &heirlooms[0], heirlooms[1:]
+		if n.domain = m.domain; len(predecessors) > 0 {
+			n.inherits, predecessors = &predecessors[0], predecessors[1:]
 		}
 		pl.nodes = append(pl.nodes, n)
 	}
 	// Ports that wait for successors of a later round are kept for them.
-	for _, id := range heirlooms[:min(len(heirlooms), max(pl.Count-len(pl.nodes), 0))] {
+	for _, id := range predecessors[:min(len(predecessors), max(pl.Count-len(pl.nodes), 0))] {
 		port, _ := p.o.ports.get(id.resource())
 		p.sweeper.spare(port)
 	}
@@ -108,7 +109,7 @@ func (p *planner) examinePool(pl *pool) (nodes map[int]*node, members []member, 
 		n := p.newNode(pl, id.serial)
 		p.checkPortHolder(n)
 		server, exists := p.o.server(id)
-		m := member{serial: id.serial, standing: p.standingOf(n), marked: exists && isLeaving(server)}
+		m := member{serial: id.serial, standing: p.standingOf(n), halfGone: exists && isLeaving(server)}
 		asked := slices.Contains(p.opts.Replace, n.name)
 		switch {
 		// The cloud controller deletes the Node of a server that is gone, so once etcd has served a bare port proves nothing.
@@ -119,7 +120,7 @@ func (p *planner) examinePool(pl *pool) (nodes map[int]*node, members []member, 
 			m.domain = (id.serial - 1) % len(pl.domains)
 		default:
 			n.server, n.why, m.domain = server, p.difference(pl, id, server), pl.domainOf(server)
-			n.kept = m.standing != neverJoined || m.marked || n.why == "" && server.Status != statusError
+			n.kept = m.standing != neverJoined || m.halfGone || n.why == "" && server.Status != statusError
 		}
 		port, hasPort := p.o.ports.get(id.resource())
 		switch {
@@ -153,7 +154,7 @@ func (p *planner) standingOf(n *node) standing {
 	return neverJoined
 }
 
-// lostPort allows for a port joining a server that is still being built at some point on the way.
+// lostPort reports whether a node's primary port is gone or detached. Until the server is ACTIVE, Nova may not have attached it yet.
 func (p *planner) lostPort(n *node) bool {
 	port, ok := p.o.ports.get(n.resource())
 	return !ok || isActive(n.server) && port.DeviceID == ""
@@ -179,7 +180,7 @@ func (p *planner) refuseStuck(pl *pool, m member) {
 
 func (pl *pool) whyLeaving(m member) string {
 	switch {
-	case m.marked:
+	case m.halfGone:
 		return "its removal has begun"
 	case pl.removed:
 		return "its pool is no longer in the file"

@@ -21,6 +21,8 @@ const (
 	vxlanPort = 8472
 	// memberlistPort is where MetalLB's speakers learn of each other's failure.
 	memberlistPort = 7946
+
+	firstNodePort, lastNodePort = 30000, 32767
 )
 
 // traffic is a protocol with a range of ports, or with ICMP's type and code. Zero is any.
@@ -93,7 +95,7 @@ func (p *planner) wantedRules() map[string][]wantedRule {
 		b.fromGroup(to, purpose, t, theNodes)
 		b.fromRanges(to, purpose, t, hosts...)
 	}
-	nodePorts := []traffic{{tcp, 30000, 32767}, {udp, 30000, 32767}}
+	nodePorts := []traffic{{tcp, firstNodePort, lastNodePort}, {udp, firstNodePort, lastNodePort}}
 	if p.spec.Network.Plugin == api.PluginNone {
 		fromNodes(theNodes, "pod-network", traffic{protocol: anyProtocol})
 	} else {

@@ -58,9 +58,7 @@ func isHard(policy api.ServerGroupPolicy) bool {
 	return policy == api.AntiAffinity || policy == api.Affinity
 }
 
-func isPlaced(s rest.Server) bool { return s.HostID != "" || isActive(s) }
-func isActive(s rest.Server) bool { return s.Status == statusActive }
-
+// booting plans the servers and their root volumes. No server is made before recorded is done.
 type booting struct {
 	*planner
 	recorded engine.Need
@@ -165,16 +163,6 @@ func (b *booting) await(n *node, what string, server *engine.Value[rest.Server],
 		})
 		return current, err
 	})
-}
-
-// withFault asks for the reason of an ERROR where a list has left it out, as Nova's do for all but one of its cells.
-func (c *Cloud) withFault(ctx context.Context, s rest.Server) rest.Server {
-	if s.Status == statusError && s.Fault.Message == "" {
-		if alone, err := c.api.Servers.Get(ctx, s.ID); err == nil { // the ERROR matters more than its reason
-			s.Fault = alone.Fault
-		}
-	}
-	return s
 }
 
 // failure explains a server's ERROR.

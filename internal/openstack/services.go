@@ -1,7 +1,6 @@
 package openstack
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"net/http"
@@ -94,7 +93,7 @@ func (l *leftovers) changes() []engine.Change {
 		changes = append(changes, engine.Changing(engine.Delete, kindBalancer, b.Name, detail)...)
 	}
 	for _, b := range l.shared {
-		changes = append(changes, engine.Changing(engine.Update, kindBalancer, cmp.Or(b.Name, b.ID), "remove the listeners of the cluster's Services")...)
+		changes = append(changes, engine.Changing(engine.Update, kindBalancer, nameOrID(b), "remove the listeners of the cluster's Services")...)
 	}
 	for _, g := range l.groups {
 		changes = append(changes, engine.Changing(engine.Delete, kindGroup, g.Name, detail)...)
@@ -159,12 +158,12 @@ func (s *sweeper) removeLeftovers(ctx context.Context, l *leftovers) error {
 
 // withdraw takes a cluster's listeners and their pools off somebody else's balancer, and last the tags by which it is found.
 func (s *sweeper) withdraw(ctx context.Context, b rest.Balancer, l *leftovers) error {
-	forwarding, err := s.readForwarding(ctx, []rest.Balancer{b})
+	listeners, err := s.readListeners(ctx, []rest.Balancer{b})
 	if err != nil {
 		return err
 	}
 	var calls []func(context.Context) error
-	for _, listener := range forwarding[b.ID] {
+	for _, listener := range listeners[b.ID] {
 		if !slices.ContainsFunc(listener.Tags, l.isOurs) {
 			continue
 		}

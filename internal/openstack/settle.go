@@ -49,7 +49,7 @@ func (o *Observed) existingNetworks(spec *api.Spec) []rest.Network {
 	})
 }
 
-// leastMTU takes a network that does not say for Ethernet.
+// leastMTU assumes Ethernet's 1500 for a network that gives none.
 func leastMTU(networks []rest.Network) int {
 	if len(networks) == 0 {
 		return 0

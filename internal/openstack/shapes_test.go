@@ -118,7 +118,7 @@ func (w *world) needProvider(name string) {
 
 func (w *world) listenersOf(inv *Inventory, resource string) []rest.Listener {
 	balancer := one(w, inv.balancers, resource)
-	return must(w.readForwarding(w.Context(), []rest.Balancer{balancer}))[balancer.ID]
+	return must(w.readListeners(w.Context(), []rest.Balancer{balancer}))[balancer.ID]
 }
 
 func amphoraShape(w *world, spec *api.Spec) func(*Infrastructure, *Inventory) {
@@ -293,6 +293,6 @@ func (w *world) rulesOf(inv *Inventory, resource string) []string {
 	for name := range inv.groups {
 		p.groups[name] = engine.Known(one(w, inv.groups, name))
 	}
-	inbound := filter(each(one(w, inv.groups, resource).Rules, p.normalise), func(r rule) bool { return !r.outbound })
+	inbound := filter(each(one(w, inv.groups, resource).Rules, p.fromNeutron), func(r rule) bool { return !r.outbound })
 	return slices.Sorted(slices.Values(each(inbound, rule.String)))
 }

@@ -39,6 +39,8 @@ func without[T comparable](items, others []T) []T {
 	return filter(items, func(item T) bool { return !unwanted[item] })
 }
 
+func nonEmpty(texts ...string) []string { return without(texts, []string{""}) }
+
 // distinct keeps the first of each value.
 func distinct[T comparable](items []T) []T {
 	var kept []T

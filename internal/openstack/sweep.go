@@ -1,7 +1,6 @@
 package openstack
 
 import (
-	"cmp"
 	"context"
 	"strings"
 
@@ -65,7 +64,7 @@ func sweep[T rest.Object](s *sweeper, objects []T, step func(T) engine.Step, run
 // deleting is the usual step of a sweep.
 func deleting[T rest.Object](kind string, needs ...engine.Need) func(T) engine.Step {
 	return func(o T) engine.Step {
-		return stepTo(engine.Delete, kind, cmp.Or(o.Head().Name, o.Head().ID), "", needs...)
+		return stepTo(engine.Delete, kind, nameOrID(o), "", needs...)
 	}
 }
 

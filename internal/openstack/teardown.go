@@ -51,9 +51,8 @@ func (c *Cloud) PlanTeardown(g *engine.Graph, inv *Inventory, opts TeardownOptio
 func (c *Cloud) PlanRelease(
 	ctx context.Context, g *engine.Graph, cluster string, record facts.Record, opts TeardownOptions, after ...engine.Need,
 ) ([]Kept, error) {
-	r := startReading(ctx)
-	p := c.readProject(r)
-	if err := r.Wait(); err != nil {
+	p, err := c.readProject(ctx)
+	if err != nil {
 		return nil, err
 	}
 	// What bears the cluster's plain name belongs to a namesake.
@@ -81,7 +80,7 @@ func (s *sweeper) release(record facts.Record, opts TeardownOptions, stopped eng
 	claims, keptClaims := s.sweepClaims(unique, opts, stopped)
 	done, kept := []engine.Need{services, claims}, append(kept, keptClaims...)
 	k := s.keyringOf(s.inv, record)
-	for _, id := range distinct(append(idsOf(k.own), k.ledger.values("credential")...)) {
+	for _, id := range distinct(append(idsOf(k.own), k.ledger.credentialIDs()...)) {
 		if id == s.Session.CredentialID && !s.Session.Restricted {
 			kept = append(kept, Kept{Kind: kindCredential, ID: id, Why: "it is this login; revoke it with `openstack application credential delete`"})
 			continue

@@ -29,8 +29,8 @@ type member struct {
 	outdated string
 	// wrecked is an outdated node that is down, and whose replacement was asked for by name.
 	wrecked bool
-	// marked is a node whose removal has begun.
-	marked bool
+	// halfGone is a node whose removal has begun.
+	halfGone bool
 }
 
 // turnover is what a pool wants, and how it may get there.
@@ -58,8 +58,8 @@ type round struct {
 
 // first decides the next round, and returns the members that stay in it. serials gives the numbers of new nodes.
 func (t turnover) first(members []member, serials func() int) (_ round, staying []member) {
-	marked := filter(members, func(m member) bool { return m.marked })
-	r := t.decide(lineUp(without(members, marked)), marked, serials)
+	halfGone := filter(members, func(m member) bool { return m.halfGone })
+	r := t.decide(lineUp(without(members, halfGone)), halfGone, serials)
 	return r, without(members, slices.Concat(r.leaving, r.dropped))
 }
 
@@ -83,19 +83,19 @@ func (t turnover) after(r round, staying []member, serials func() int) iter.Seq[
 }
 
 // decide makes a round, and takes those that go in it out of the pool.
-func (t turnover) decide(pool *lineup, marked []member, serials func() int) round {
-	r := round{leaving: marked}
+func (t turnover) decide(pool *lineup, halfGone []member, serials func() int) round {
+	r := round{leaving: halfGone}
 	for pool.size-pool.outdated > t.count {
-		spare, ok := pool.firstToGo(true)
+		m, ok := pool.firstToGo(true)
 		if !ok {
 			break
 		}
-		pool.remove(spare)
-		r.dropped = append(r.dropped, spare)
+		pool.remove(m)
+		r.dropped = append(r.dropped, m)
 	}
 
 	switch surplus := pool.size - t.count; {
-	case len(marked) > 0 && (pool.size > 0 || !t.controlPlane):
+	case len(halfGone) > 0 && (pool.size > 0 || !t.controlPlane):
 	case len(pool.wrecks) > 0 && !t.frozen:
 		t.dismiss(&r, pool, pool.wrecks[0])
 	case surplus < 0:

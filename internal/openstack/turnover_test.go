@@ -48,7 +48,7 @@ func TestTurnoverAlwaysEndsWellAndSafely(t *testing.T) {
 		for i := range rapid.IntRange(0, 8).Draw(t, "nodes") {
 			m := member{serial: i + 1, domain: rapid.IntRange(0, rules.domains-1).Draw(t, "domain"), standing: standing(rapid.IntRange(0, 2).Draw(t, "standing"))}
 			if m.standing != neverJoined {
-				m.outdated, m.marked = rapid.SampledFrom([]string{"", "flavor"}).Draw(t, "outdated"), rapid.IntRange(0, 9).Draw(t, "marked") == 9
+				m.outdated, m.halfGone = rapid.SampledFrom([]string{"", "flavor"}).Draw(t, "outdated"), rapid.IntRange(0, 9).Draw(t, "marked") == 9
 				m.wrecked = m.outdated != "" && rapid.IntRange(0, 9).Draw(t, "wrecked") == 9
 			}
 			members = append(members, m)
@@ -68,7 +68,7 @@ func TestTurnoverAlwaysEndsWellAndSafely(t *testing.T) {
 				}
 				return
 			}
-			chosen := filter(r.leaving, func(m member) bool { return !m.marked && !m.wrecked })
+			chosen := filter(r.leaving, func(m member) bool { return !m.halfGone && !m.wrecked })
 			switch size := len(r.staying) + len(r.added); {
 			case len(chosen) > rules.batch, len(chosen) > 0 && (!allJoined(r.staying) || len(r.added) > 0):
 				t.Fatalf("too many leave, or too early: %+v", r)

@@ -250,9 +250,7 @@ func (w *world) join() {
 
 // contents lists all in the project. On a real cloud, which others may be using, it lists what bears this test's name.
 func (w *world) contents() []string {
-	r := startReading(w.Context())
-	p := w.readProject(r)
-	w.check(r.Wait())
+	p := must(w.readProject(w.Context()))
 	all := each(p.heads(), func(h rest.Header) string { return fmt.Sprintf("%s %q %q", h.ID, h.Name, h.Description) })
 	slices.Sort(all)
 	return filter(all, func(line string) bool { return w.sim != nil || strings.Contains(line, w.demo) })

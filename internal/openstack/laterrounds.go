@@ -1,6 +1,7 @@
 package openstack
 
 import (
+	"maps"
 	"slices"
 
 	"kubestead/internal/engine"
@@ -52,10 +53,7 @@ func (p *planner) reserveForLater() {
 	if p.opts.KeepJoined {
 		return
 	}
-	level, freed := map[quota]int{}, map[quota]int{}
-	for q, amount := range p.needed {
-		level[q] = amount
-	}
+	level, freed := maps.Clone(p.needed), map[quota]int{}
 	free := func(pl *pool, serial int) {
 		id := nodeID{pl.Name, serial}
 		server, _ := p.o.server(id)

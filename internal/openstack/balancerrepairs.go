@@ -65,8 +65,8 @@ func (c *Cloud) repairs(balancerID string, have, wanted []rest.Listener) []repai
 	return all
 }
 
-// readForwarding returns the listeners of each balancer, with their pools, monitors and members, by its ID.
-func (c *Cloud) readForwarding(ctx context.Context, balancers []rest.Balancer) (map[string][]rest.Listener, error) {
+// readListeners returns the listeners of each balancer, with their pools, monitors and members, by its ID.
+func (c *Cloud) readListeners(ctx context.Context, balancers []rest.Balancer) (map[string][]rest.Listener, error) {
 	if len(balancers) == 0 {
 		return nil, nil
 	}
@@ -82,7 +82,7 @@ func (c *Cloud) readForwarding(ctx context.Context, balancers []rest.Balancer) (
 	if err := r.Wait(); err != nil {
 		return nil, err
 	}
-	forwarding := map[string][]rest.Listener{}
+	byBalancer := map[string][]rest.Listener{}
 	r = startReading(ctx)
 	for _, balancer := range balancers {
 		for _, l := range listeners {
@@ -96,8 +96,8 @@ func (c *Cloud) readForwarding(ctx context.Context, balancers []rest.Balancer) (
 				}
 				read(r, &pool.Members, c.api.Members(pool.ID).List)
 			}
-			forwarding[balancer.ID] = append(forwarding[balancer.ID], l)
+			byBalancer[balancer.ID] = append(byBalancer[balancer.ID], l)
 		}
 	}
-	return forwarding, r.Wait()
+	return byBalancer, r.Wait()
 }
