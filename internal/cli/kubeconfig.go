@@ -8,6 +8,7 @@ import (
 	"maps"
 	"os"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -108,6 +109,10 @@ func mergeKubeconfig(fresh *config.Config, path string) error {
 		}
 		fresh.Contexts[name].Namespace = old.Namespace
 	}
+	if other := strandedContext(all, fresh); other != "" {
+		return fmt.Errorf("%s has another cluster named %s, which its context %s uses; rename that one in the file, or keep this one in a file of its own",
+			path, fresh.Contexts[name].Cluster, other)
+	}
 	maps.Copy(all.Clusters, fresh.Clusters)
 	maps.Copy(all.AuthInfos, fresh.AuthInfos)
 	maps.Copy(all.Contexts, fresh.Contexts)
@@ -118,4 +123,22 @@ func mergeKubeconfig(fresh *config.Config, path string) error {
 		return err
 	}
 	return wholefile.Write(path, func(w io.Writer) error { _, err := w.Write(text); return err })
+}
+
+// strandedContext names a context that would lose its server to the merge, or is empty.
+// A cluster's entry is ours to replace if any context pairs it with our user.
+func strandedContext(all, fresh *config.Config) (stranded string) {
+	ours := fresh.Contexts[fresh.CurrentContext]
+	if old := all.Clusters[ours.Cluster]; old == nil || old.Server == fresh.Clusters[ours.Cluster].Server {
+		return ""
+	}
+	for _, name := range slices.Sorted(maps.Keys(all.Contexts)) {
+		if other := all.Contexts[name]; other.Cluster == ours.Cluster {
+			if other.AuthInfo == ours.AuthInfo {
+				return ""
+			}
+			stranded = name
+		}
+	}
+	return stranded
 }

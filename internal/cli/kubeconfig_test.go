@@ -34,3 +34,36 @@ func TestMergingKeepsOtherClustersAndClosesTheFile(t *testing.T) {
 		t.Errorf("its mode is %v", info.Mode())
 	}
 }
+
+func TestMergingReplacesOnlyOurOwnClusterEntry(t *testing.T) {
+	of := func(context, user, server string) *config.Config {
+		return &config.Config{
+			Clusters: map[string]*config.Cluster{"demo": {Server: server}}, AuthInfos: map[string]*config.AuthInfo{user: {Token: "a"}},
+			Contexts: map[string]*config.Context{context: {Cluster: "demo", AuthInfo: user}}, CurrentContext: context,
+		}
+	}
+	for name, test := range map[string]struct {
+		before  *config.Config
+		refused bool
+	}{
+		"another cluster of that name":  {of("work", "ann", "https://old"), true},
+		"another login to this cluster": {of("work", "ann", "https://new"), false},
+		"ours, made again":              {of("demo", "demo-admin", "https://old"), false},
+		"ours, renamed and made again":  {of("work", "demo-admin", "https://old"), false},
+	} {
+		path := filepath.Join(t.TempDir(), "config")
+		if err := clientcmd.WriteToFile(*test.before, path); err != nil {
+			t.Fatal(err)
+		}
+		if err := mergeKubeconfig(of("demo", "demo-admin", "https://new"), path); (err != nil) != test.refused {
+			t.Errorf("%s: got %v", name, err)
+		}
+		want := "https://new"
+		if test.refused {
+			want = "https://old"
+		}
+		if all, err := clientcmd.LoadFromFile(path); err != nil || all.Clusters["demo"].Server != want {
+			t.Errorf("%s: got %+v (%v), want the server %s", name, all, err, want)
+		}
+	}
+}
