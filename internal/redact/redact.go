@@ -3,6 +3,7 @@ package redact
 
 import (
 	"regexp"
+	"slices"
 	"strings"
 	"sync"
 	"unicode"
@@ -45,7 +46,8 @@ func Text(text string, known ...string) string {
 		}
 		return r
 	}, ansi.Strip(strings.ToValidUTF8(text, "?")))
-	for _, secret := range known {
+	// The longest go first: one that holds another would no longer be found, and the rest of it would show.
+	for _, secret := range slices.SortedFunc(slices.Values(known), func(a, b string) int { return len(b) - len(a) }) {
 		if len(secret) >= shortestSecret {
 			text = strings.ReplaceAll(text, secret, Hidden)
 		}

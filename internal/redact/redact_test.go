@@ -38,3 +38,9 @@ func TestOrdinaryLogsAreLeftAlone(t *testing.T) {
 		}
 	}
 }
+
+func TestASecretThatHoldsAnotherGoesWhole(t *testing.T) {
+	if got, want := Text("tried admin, then admin-x7Kq9", "admin", "admin-x7Kq9"), "tried [hidden], then [hidden]"; got != want {
+		t.Errorf("got %q, want %q", got, want)
+	}
+}
