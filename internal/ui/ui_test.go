@@ -82,3 +82,12 @@ demo-workers-1
       controller
 `)
 }
+
+func TestANoteMayHaveABlankLineWiderThanTheWindow(t *testing.T) {
+	wantText(t, note("the cloud answered with a page of its own:\n"+strings.Repeat(" ", 40)+"\n  <html>", 30), `
+the cloud answered with a
+  page of its own:
+
+  <html>
+`)
+}

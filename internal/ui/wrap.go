@@ -42,8 +42,9 @@ func hang(label, text string, indent, columns int) string {
 }
 
 // Note writes lines of prose. On a terminal they break between words, and go on a little further in.
-func Note(w io.Writer, text string) {
-	columns := columnsOf(w)
+func Note(w io.Writer, text string) { write(w, note(text, columnsOf(w))) }
+
+func note(text string, columns int) string {
 	var out strings.Builder
 	for line := range strings.SplitSeq(text, "\n") {
 		if ansi.StringWidth(line) <= columns {
@@ -52,7 +53,7 @@ func Note(w io.Writer, text string) {
 		}
 		words := strings.TrimLeft(line, " ")
 		indent := len(line) - len(words)
-		out.WriteString(hang("", words, indent+2, columns)[2:])
+		out.WriteString(strings.TrimPrefix(hang("", words, indent+2, columns), "  "))
 	}
-	write(w, out.String())
+	return out.String()
 }
