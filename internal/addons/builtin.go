@@ -51,9 +51,11 @@ func lossWithout(name string) string {
 	}[name]
 }
 
-func (p *planner) image(name string) string {
-	return artifacts.ImageNamed(p.Record.Components, p.spec.Artifacts.ImageRepository, name).Ref
+func (p *planner) imageNamed(name string) artifacts.Image {
+	return artifacts.ImageNamed(p.Record.Components, p.spec.Artifacts.ImageRepository, name)
 }
+
+func (p *planner) image(name string) string { return p.imageNamed(name).Ref }
 
 // apiAddress leads pods on the hosts' network to the endpoint, so that they need not wait for kube-proxy.
 type apiAddress struct{ Host, Port string }

@@ -1,19 +1,13 @@
 package addons
 
 import (
-	"context"
-	"encoding/json"
-	"errors"
 	"fmt"
 	"strings"
-
-	corev1 "k8s.io/api/core/v1"
 
 	"kubestead/api"
 	"kubestead/internal/artifacts"
 	"kubestead/internal/engine"
 	"kubestead/internal/facts"
-	"kubestead/internal/kubeclient"
 )
 
 const (
@@ -29,32 +23,6 @@ type Cloud struct {
 	Login *engine.Value[facts.CloudLogin]
 	// Cinder says that the cloud has it.
 	Cinder bool
-}
-
-func readLogin(ctx context.Context, c *kubeclient.Client) (*facts.CloudLogin, error) {
-	secret, err := kubeclient.Find[corev1.Secret](ctx, c, secretsPath+"/"+cloudSecret)
-	if err != nil || secret == nil || secret.Data[loginKey] == nil {
-		return nil, err
-	}
-	login := new(facts.CloudLogin)
-	if err := json.Unmarshal(secret.Data[loginKey], login); err != nil {
-		return nil, fmt.Errorf("the Secret kube-system/%s is damaged: %w; delete it, and apply makes a new login", cloudSecret, err)
-	}
-	return login, nil
-}
-
-// PlanLogin yields the login that a cluster has, for one whose API did not answer while planning.
-func PlanLogin(g *engine.Graph, client *engine.Value[*kubeclient.Client]) *engine.Value[facts.CloudLogin] {
-	return engine.Add(g, engine.Step{Name: "read the cluster's login", Needs: []engine.Need{client}}, func(ctx context.Context) (facts.CloudLogin, error) {
-		login, err := readLogin(ctx, client.Get())
-		if err != nil {
-			return facts.CloudLogin{}, err
-		}
-		if login == nil {
-			return facts.CloudLogin{}, errors.New("the cluster has none yet. Its API answers now: run apply again to make one")
-		}
-		return *login, nil
-	})
 }
 
 // cloudClient is what the pods that call the cloud are made from.

@@ -41,7 +41,7 @@ func (r *release) add(o *kubeclient.Object, installed bool) {
 	}
 }
 
-// runHooks runs each to its end, lightest first. One that fails is left for the user to look at.
+// runHooks runs each to its end, in the order of their weights. One that fails is left for the user to look at.
 func runHooks(ctx context.Context, c *kubeclient.Client, hooks []*kubeclient.Object) error {
 	weight := func(o *kubeclient.Object) int {
 		n, _ := strconv.Atoi(o.GetAnnotations()[weightAnnotation]) // 0 without one

@@ -35,7 +35,7 @@ type Inputs struct {
 	Incomplete bool
 
 	Client *engine.Value[*kubeclient.Client]
-	// Joined is done when every node has.
+	// Joined is done when every node has joined.
 	Joined engine.Need
 	// Bring plans that the nodes get an add-on's images.
 	Bring func(addon string, images []artifacts.Image) engine.Need
@@ -134,7 +134,7 @@ func (p *planner) planApply(a *addon) engine.Need {
 	step := engine.Step{Name: a.name, Needs: append(a.needs, p.Client, a.settings), Waits: true}
 	var images []artifacts.Image
 	for _, name := range a.images {
-		images = append(images, artifacts.ImageNamed(p.Record.Components, p.spec.Artifacts.ImageRepository, name))
+		images = append(images, p.imageNamed(name))
 	}
 	if len(images) > 0 {
 		step.Needs = append(step.Needs, p.Bring(a.name, images))

@@ -71,19 +71,3 @@ func (f *consentFlags) elapsed() string {
 	}
 	return " after " + time.Since(f.given).Round(100*time.Millisecond).String()
 }
-
-// trustHostKey asks even under --yes, which is consent to a plan and not to a stranger.
-func (a *app) trustHostKey(ctx context.Context, name, fingerprint string) (bool, error) {
-	if a.acceptNewHostKeys || !ui.IsTerminal(a.stdin) {
-		return a.trustHostKeyUnasked(ctx, name, fingerprint)
-	}
-	a.note("%s is not in known_hosts. Its key is\n  %s", name, fingerprint)
-	return ui.Confirm(ctx, a.stdin, a.stderr, "Trust it?")
-}
-
-func (a *app) trustHostKeyUnasked(_ context.Context, name, fingerprint string) (bool, error) {
-	if a.acceptNewHostKeys {
-		a.note("%s is new, and is now known by its key %s", name, fingerprint)
-	}
-	return a.acceptNewHostKeys, nil
-}

@@ -32,7 +32,7 @@ defaults spelled out. A note on standard error names each field that is ignored,
 }
 
 func (a *app) drafts() ([]*formats.Document, error) {
-	file, err := formats.Read(a.source)
+	file, err := a.read()
 	if err != nil {
 		return nil, err
 	}

@@ -14,8 +14,6 @@ import (
 	"kubestead/internal/ui"
 )
 
-type runFunc = func(*cobra.Command, []string) error
-
 // managedFlags are those that mean something for the managed kinds.
 var managedFlags = []string{"file", "patch", "cluster", "output", "check", "yes", "allow-delete", "kubeconfig", "merge", "trace"}
 

@@ -2,7 +2,6 @@ package cli
 
 import (
 	"context"
-	"io"
 
 	"github.com/spf13/cobra"
 
@@ -50,24 +49,4 @@ goes first. A host is reset, and joins again. The rest of the file is applied to
 func addDrainFlags(command *cobra.Command, drain *kube.DrainOptions) {
 	command.Flags().BoolVar(&drain.Force, "force", false, "let a drain evict pods that no controller will make again")
 	command.Flags().DurationVar(&drain.Timeout, "drain-timeout", kube.DefaultDrainTime, "how long the pods of one node get to leave it")
-}
-
-type operationFunc func(_ context.Context, _ *cluster.Cluster, args []string, _ cluster.Consent) (*cluster.Result, error)
-
-// operation completes a command that shows a plan, asks and runs it. done is
-// printed with the first argument, or else the cluster's name, and the time taken.
-func (a *app) operation(command *cobra.Command, consent *consentFlags, done string, run operationFunc) *cobra.Command {
-	command.RunE = func(command *cobra.Command, args []string) error {
-		return a.onCluster(func(ctx context.Context, c *cluster.Cluster) error {
-			ctx, stop := a.watch(ctx, c.Name()+"-"+command.Name())
-			defer stop()
-			result, err := run(ctx, c, args, consent.ask(ctx, a, "Go ahead?"))
-			if err != nil {
-				return err
-			}
-			return a.result(result, func(w io.Writer) { sayf(w, done, append(args, c.Name())[0], consent.elapsed()) })
-		})(command, args)
-	}
-	consent.add(command)
-	return a.withFile(command)
 }

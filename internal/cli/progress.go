@@ -19,7 +19,7 @@ import (
 )
 
 // watch shows the events under the context that it returns, and logs them as
-// JSON lines, in place of the last run's of that name. The last line says where the time went.
+// JSON lines, in place of the last run's of that name. stop prints where the time went.
 func (a *app) watch(ctx context.Context, name string) (_ context.Context, stop func()) {
 	progress := ui.NewProgress(a.stderr)
 	recorder := new(trace.Recorder)

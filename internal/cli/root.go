@@ -5,18 +5,14 @@ import (
 	"context"
 	"errors"
 	"io"
-	"os"
 
 	"github.com/go-logr/logr"
 	"github.com/spf13/cobra"
 	"k8s.io/klog/v2"
 
-	"kubestead/internal/cluster"
 	"kubestead/internal/formats"
 	"kubestead/internal/trace"
 )
-
-const defaultFile = "cluster.yaml"
 
 // app is one run of the program: its streams and its shared flags.
 type app struct {
@@ -28,7 +24,7 @@ type app struct {
 	acceptNewHostKeys bool
 	// file is the source once it has been parsed. A pipe can be read only once.
 	file *formats.File
-	// document is the file once it has been read. Errors are located in it.
+	// document is the file's chosen cluster, once it has been loaded. Errors are located in it.
 	document *formats.Document
 	// log is the file that has the events of a run, if one has begun.
 	log string
@@ -39,6 +35,9 @@ type app struct {
 	// tellsNotes says that the command is one where it matters what became of a foreign file's fields.
 	tellsNotes bool
 }
+
+// runFunc is the body of a command.
+type runFunc = func(*cobra.Command, []string) error
 
 // Main runs the program and returns its exit code.
 func Main(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.Writer) int {
@@ -89,56 +88,4 @@ The exit code is 0 when done, 1 after a failure on the way, 2 for a bad file or 
 	checkArguments(root)
 	root.SetFlagErrorFunc(suggestFlag)
 	return root
-}
-
-// withFile gives a command the flags that choose a cluster's file.
-func (a *app) withFile(command *cobra.Command) *cobra.Command {
-	flags := command.Flags()
-	flags.StringVarP(&a.source.File, "file", "f", defaultFile, "the cluster's `FILE`; - is standard input")
-	flags.StringVar(&a.source.Patch, "patch", "", "a `FILE` with a partial Cluster to lay over it")
-	flags.StringVar(&a.source.Cluster, "cluster", "", "the `NAME` of one of several clusters in the file")
-	return command
-}
-
-func (a *app) read() (_ *formats.File, err error) {
-	if a.file == nil {
-		a.file, err = formats.Read(a.source)
-	}
-	return a.file, err
-}
-
-func (a *app) load() error {
-	file, err := a.read()
-	if err != nil {
-		return err
-	}
-	a.document, err = file.Cluster(a.source.Cluster)
-	a.showNotes()
-	return err
-}
-
-// onCluster is the body of a command that works on the file's cluster.
-func (a *app) onCluster(run func(context.Context, *cluster.Cluster) error) func(*cobra.Command, []string) error {
-	return func(command *cobra.Command, _ []string) error {
-		if err := a.load(); err != nil {
-			return err
-		}
-		return a.inCluster(command.Context(), run)
-	}
-}
-
-// inCluster opens the cluster of the file that has been loaded.
-func (a *app) inCluster(ctx context.Context, run func(context.Context, *cluster.Cluster) error) error {
-	c, err := cluster.Open(ctx, a.document.Cluster)
-	if err != nil {
-		return err
-	}
-	defer c.Close()
-	c.TrustNewHostKeys(a.trustHostKey)
-	return run(ctx, c)
-}
-
-func exists(path string) bool {
-	_, err := os.Lstat(path)
-	return err == nil
 }

@@ -54,7 +54,7 @@ func (f *siteFlags) add(command *cobra.Command) *cobra.Command {
 }
 
 // run is the body of a command that turns files into resources.
-func (f *siteFlags) run(a *app, produce func(files []string) (ztp.Output, ztp.Findings)) func(*cobra.Command, []string) error {
+func (f *siteFlags) run(a *app, produce func(files []string) (ztp.Output, ztp.Findings)) runFunc {
 	return func(_ *cobra.Command, files []string) error {
 		// Nearly all that is allocated is soon garbage, so collecting at the usual rate would take a third of the time.
 		defer debug.SetGCPercent(debug.SetGCPercent(300))
