@@ -29,7 +29,7 @@ type access struct {
 	outside func() (host.Dialer, error)
 
 	directory *host.Directory
-	// login is that of hosts, less their names.
+	// login is what the logins to all existing machines share.
 	login host.Login
 
 	mu sync.Mutex
@@ -42,7 +42,7 @@ func newAccess(ctx context.Context, cluster *api.Spec) *access {
 	spec := cluster.SSH
 	a := &access{spec: spec, directory: &host.Directory{KeyFile: spec.PrivateKey}, hosts: map[api.Host]*host.Host{}}
 	a.login = host.Login{User: spec.User, Port: spec.Port, Jump: spec.JumpHost}
-	// Beside servers, the defaults are those of the servers, and say nothing of the hosts.
+	// In a cluster of servers the default user and port are the servers', and must not override ~/.ssh/config for its hosts.
 	if !cluster.OnHosts() {
 		var defaults api.Cluster
 		defaults.Default()
@@ -107,16 +107,13 @@ func (a *access) machine(address netip.Addr, gateway *host.Host, oneOf ...facts.
 	if gateway != nil {
 		dial = gateway.DialContext
 	}
-	return a.host(host.Target{Address: net.JoinHostPort(address.String(), strconv.Itoa(a.spec.Port)), User: a.spec.User, HostKeys: known, Dial: dial})
-}
-
-func (a *access) host(target host.Target) (*host.Host, error) {
 	identities, err := a.identities()
 	if err != nil {
 		return nil, err
 	}
-	target.Signers = identities.Signers
-	return a.keep(host.New(target)), nil
+	return a.keep(host.New(host.Target{
+		Address: net.JoinHostPort(address.String(), strconv.Itoa(a.spec.Port)), User: a.spec.User, Signers: identities.Signers, HostKeys: known, Dial: dial,
+	})), nil
 }
 
 func (a *access) keep(h *host.Host) *host.Host {

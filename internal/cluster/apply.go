@@ -157,3 +157,17 @@ func newResult(s *survey, gr *ground) *Result {
 	}
 	return r
 }
+
+// maintain runs steps of its own on a finished cluster, under the lock, and applies nothing else of the file.
+func (c *Cluster) maintain(ctx context.Context, command string, consent Consent, add func(context.Context, *Plan, *survey) error) (*Result, error) {
+	return c.change(ctx, command, consent, func(ctx context.Context, _ *Plan) (*Plan, error) {
+		s, err := c.surveyFinished(ctx)
+		if err != nil {
+			return nil, err
+		}
+		plan := &Plan{graph: new(engine.Graph), lock: c.lock(s), result: func() *Result { return &Result{Name: c.Name()} }}
+		err = add(ctx, plan, s)
+		plan.Changes = plan.graph.Changes()
+		return plan, err
+	})
+}

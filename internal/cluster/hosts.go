@@ -166,8 +166,8 @@ func (c *Cluster) addHosts(g *engine.Graph, s *survey, scope Scope, gr *ground) 
 	if spec.OnHosts() {
 		gr.recorded = engine.All(claims...)
 	}
-	cloud := gr.mtu
-	gr.mtu = engine.Derive(func() int { return cmp.Or(c.wanted.Spec.Network.MTU, s.hosts.MTU(cloud.Get())) }, cloud)
+	limit := gr.mtu
+	gr.mtu = engine.Derive(func() int { return cmp.Or(c.wanted.Spec.Network.MTU, s.hosts.MTU(limit.Get())) }, limit)
 	return nil
 }
 

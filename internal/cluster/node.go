@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 
 	"kubestead/api"
 	"kubestead/internal/engine"
@@ -59,30 +58,7 @@ func (c *Cluster) Migrate(ctx context.Context, node string, opts kube.DrainOptio
 	})
 }
 
-// RenewCertificates needs SSH alone, so it works when they have expired and the API is down.
-func (c *Cluster) RenewCertificates(ctx context.Context, consent Consent) (*Result, error) {
-	return c.maintain(ctx, "certs renew", consent, func(_ context.Context, plan *Plan, s *survey) error { return s.planRenewal(plan) })
-}
-
-func (s *survey) planRenewal(plan *Plan) error {
-	in := kube.Inputs{Cluster: s.cluster, Record: s.record, Authority: s.authority, Sound: s.sound}
-	if s.quorate() {
-		in.Members = s.membership()
-	}
-	for _, m := range s.machines {
-		if link := s.links[m.Name]; link != nil && !m.Leaving {
-			in.Nodes = append(in.Nodes, &kube.Node{Name: m.Name, Pool: api.Pool{Name: m.Pool}, Joined: m.Joined, Link: engine.Known(link)})
-		} else if link == nil {
-			plan.Warnings = append(plan.Warnings, fmt.Sprintf("%s is left out: %v", m.Name, s.unknown[m.Name]))
-		}
-	}
-	if !slices.ContainsFunc(in.Nodes, func(n *kube.Node) bool { return n.Pool.Name == api.ControlPlanePool }) {
-		return engine.Refuse(errors.New("every control-plane node that answers is leaving the cluster; finish the destroy or the apply that was cut short"))
-	}
-	kube.PlanRenewal(plan.graph, in)
-	return nil
-}
-
+// onNode is maintain for a command that drains one node.
 func (c *Cluster) onNode(
 	ctx context.Context, command, node string, opts kube.DrainOptions, consent Consent, add func(*Plan, *survey, facts.Machine) error,
 ) (*Result, error) {
@@ -100,36 +76,4 @@ func (c *Cluster) onNode(
 		plan.Changes = plan.graph.Changes()
 		return s.checkDrains(ctx, plan, opts)
 	})
-}
-
-// maintain runs steps of its own on a finished cluster, under the lock, and applies nothing else of the file.
-func (c *Cluster) maintain(ctx context.Context, command string, consent Consent, add func(context.Context, *Plan, *survey) error) (*Result, error) {
-	return c.change(ctx, command, consent, func(ctx context.Context, _ *Plan) (*Plan, error) {
-		s, err := c.surveyFinished(ctx)
-		if err != nil {
-			return nil, err
-		}
-		plan := &Plan{graph: new(engine.Graph), lock: c.lock(s), result: func() *Result { return &Result{Name: c.Name()} }}
-		err = add(ctx, plan, s)
-		plan.Changes = plan.graph.Changes()
-		return plan, err
-	})
-}
-
-// surveyFinished looks at a cluster that has served, and whose CA can be had.
-func (c *Cluster) surveyFinished(ctx context.Context) (*survey, error) {
-	s, err := c.locate(ctx)
-	if err != nil {
-		return nil, err
-	}
-	if !s.record.Served {
-		return nil, c.errUnfinished()
-	}
-	if err := c.surveyNodes(ctx, s); err != nil {
-		return nil, err
-	}
-	if s.authority == nil {
-		return nil, s.errNoAuthority()
-	}
-	return s, nil
 }

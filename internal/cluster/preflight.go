@@ -9,7 +9,6 @@ import (
 
 	"kubestead/api"
 	"kubestead/internal/engine"
-	"kubestead/internal/facts"
 	"kubestead/internal/kube"
 )
 
@@ -44,8 +43,9 @@ func (c *Cluster) checkAccess(ctx context.Context, s *survey, scope Scope, vipsV
 	}
 	for _, m := range s.machines {
 		// A host that has not joined is named by its own preflight, and one that is to go need not be trusted.
-		named := !m.Joined && !slices.ContainsFunc(s.servers, func(server facts.Machine) bool { return server.Name == m.Name })
-		if err := s.unknown[m.Name]; isDistrust(err) && !named && !slices.Contains(scope.Replace, m.Name) && !s.isRemoved(m.Name) {
+		_, isServer := s.server(m.Name)
+		newHost := !m.Joined && !isServer
+		if err := s.unknown[m.Name]; isDistrust(err) && !newHost && !slices.Contains(scope.Replace, m.Name) && !s.isRemoved(m.Name) {
 			problems.Add("", "%s: %v", m.Name, err)
 			break // behind a gateway, all give the same
 		}

@@ -5,61 +5,11 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"time"
 
-	config "k8s.io/client-go/tools/clientcmd/api"
-
-	"kubestead/api"
 	"kubestead/internal/facts"
 	"kubestead/internal/host"
-	"kubestead/internal/kube"
 	"kubestead/internal/suggest"
 )
-
-// Kubeconfig signs a fresh administrator's certificate. It works while the API is down.
-func (c *Cluster) Kubeconfig(ctx context.Context, ttl time.Duration) (*config.Config, error) {
-	s, err := c.locate(ctx)
-	if err != nil {
-		return nil, err
-	}
-	endpoint, addressed := s.apiEndpoint()
-	if !s.record.Served || !addressed {
-		return nil, c.errUnfinished()
-	}
-	for _, m := range s.machines {
-		if m.Pool != api.ControlPlanePool || !contacted(m) {
-			continue
-		}
-		authority, err := c.authorityOf(ctx, s, m)
-		if err == nil {
-			return authority.Kubeconfig(c.Name(), endpoint, whoAmI(), ttl)
-		}
-		s.unknown[m.Name] = err
-	}
-	return nil, s.errNoAuthority()
-}
-
-func (s *survey) errNoAuthority() error {
-	failures := []error{errors.New("no control-plane node gave the cluster's CA")}
-	for _, m := range s.machines {
-		if err := s.unknown[m.Name]; err != nil && m.Pool == api.ControlPlanePool {
-			failures = append(failures, fmt.Errorf("%s: %w", m.Name, err))
-		}
-	}
-	return errors.Join(failures...)
-}
-
-func (c *Cluster) authorityOf(ctx context.Context, s *survey, m facts.Machine) (*kube.Authority, error) {
-	h, err := c.reach(ctx, s, m)
-	if err != nil {
-		return nil, err
-	}
-	authority, err := kube.ReadAuthority(ctx, h)
-	if err == nil && authority.Fingerprint() != s.record.CA {
-		return nil, errors.New("its CA is not the recorded one")
-	}
-	return authority, err
-}
 
 // reach connects to one machine, without looking at the other servers.
 func (c *Cluster) reach(ctx context.Context, s *survey, m facts.Machine) (_ *host.Host, err error) {
@@ -75,12 +25,6 @@ func (c *Cluster) reach(ctx context.Context, s *survey, m facts.Machine) (_ *hos
 		}
 	}
 	return s.route.to(m)
-}
-
-// Kubeconfig is Cluster.Kubeconfig with what the run has at hand. The run must
-// have gone past the infrastructure.
-func (r *Result) Kubeconfig(ttl time.Duration) (*config.Config, error) {
-	return r.authority.Kubeconfig(r.Name, r.API, whoAmI(), ttl)
 }
 
 // ErrNoSuchNode is a mistake in a command's arguments.

@@ -127,7 +127,7 @@ func (c *Cluster) evidenceOf(ctx context.Context, s *survey, m facts.Machine) (m
 	if link := s.links[m.Name]; link != nil {
 		return link.Evidence(ctx)
 	}
-	if !slices.ContainsFunc(s.servers, func(server facts.Machine) bool { return server.Name == m.Name }) {
+	if _, isServer := s.server(m.Name); !isServer {
 		return nil, s.unknown[m.Name]
 	}
 	log, err := c.cloud.Console(ctx, m.ID, consoleLines)

@@ -35,13 +35,10 @@ func (c *Cluster) groundOfServers(g *engine.Graph, s *survey, infra *openstack.I
 	if connect {
 		links = c.planLinks(g, s, infra)
 	}
-	joined := map[string]bool{}
-	for _, m := range s.servers {
-		joined[m.Name] = m.Joined
-	}
 	for _, n := range infra.Nodes {
+		seen, _ := s.server(n.Name)
 		gr.nodes = append(gr.nodes, &kube.Node{
-			Name: n.Name, Serial: n.Serial, Pool: poolNamed(&s.cluster.Spec, n.Pool), Joined: joined[n.Name] && !n.New, Addresses: n.Addresses, Link: links[n.Name],
+			Name: n.Name, Serial: n.Serial, Pool: poolNamed(&s.cluster.Spec, n.Pool), Joined: seen.Joined && !n.New, Addresses: n.Addresses, Link: links[n.Name],
 			MarkJoined: func(ctx context.Context, m facts.Machine) error { return c.cloud.MarkJoined(ctx, m.ID) },
 		})
 	}

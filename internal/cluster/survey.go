@@ -36,7 +36,7 @@ type survey struct {
 	cloud *openstack.Observed
 	// exists says that the cluster has a record.
 	exists bool
-	// cluster is the file, completed from record. That is the one which a run is to leave.
+	// cluster is the file, completed from the record. After settle, record is the one that the run is to leave.
 	cluster *api.Cluster
 	record  facts.Record
 	// upgradeFrom is nil unless the stored record has other releases.
@@ -189,7 +189,7 @@ func (c *Cluster) inspectServers(ctx context.Context, s *survey) {
 	_ = group.Wait() // each failure is a fact about its machine
 }
 
-// A server that still has its one-time key has nothing of ours on it.
+// contacted is false for a server that still has its one-time key, and so has nothing of ours on it.
 func contacted(m facts.Machine) bool { return m.HostKeys.OneTime == "" }
 
 func (s *survey) contacted() bool { return slices.ContainsFunc(s.servers, contacted) }
@@ -274,16 +274,51 @@ func (c *Cluster) checkEndpoint(ctx context.Context, s *survey) error {
 	return client.Ready(ctx)
 }
 
+// server finds a machine that is one of the cloud's, and not a host.
+func (s *survey) server(name string) (_ facts.Machine, found bool) {
+	if at := slices.IndexFunc(s.servers, func(m facts.Machine) bool { return m.Name == name }); at >= 0 {
+		return s.servers[at], true
+	}
+	return facts.Machine{}, false
+}
+
 // joined says whether a node has been part of the cluster, and yes when unsure.
 func (s *survey) joined(name string) bool {
-	at := slices.IndexFunc(s.servers, func(m facts.Machine) bool { return m.Name == name })
-	switch {
-	case at >= 0 && s.servers[at].Joined:
+	switch m, _ := s.server(name); {
+	case m.Joined:
 		return true
-	case s.record.CA == "", at >= 0 && s.servers[at].HostKeys.OneTime != "":
+	case s.record.CA == "", !contacted(m):
 		return false
-	case at >= 0 && s.servers[at].Pool == api.ControlPlanePool:
+	case m.Pool == api.ControlPlanePool:
 		return true // it may hold etcd's data without being a Node
 	}
 	return s.state == nil || s.state.Nodes[name] != nil
+}
+
+// surveyFinished looks at a cluster that has served, and whose CA can be had.
+func (c *Cluster) surveyFinished(ctx context.Context) (*survey, error) {
+	s, err := c.locate(ctx)
+	if err != nil {
+		return nil, err
+	}
+	if !s.record.Served {
+		return nil, c.errUnfinished()
+	}
+	if err := c.surveyNodes(ctx, s); err != nil {
+		return nil, err
+	}
+	if s.authority == nil {
+		return nil, s.errNoAuthority()
+	}
+	return s, nil
+}
+
+func (s *survey) errNoAuthority() error {
+	failures := []error{errors.New("no control-plane node gave the cluster's CA")}
+	for _, m := range s.machines {
+		if err := s.unknown[m.Name]; err != nil && m.Pool == api.ControlPlanePool {
+			failures = append(failures, fmt.Errorf("%s: %w", m.Name, err))
+		}
+	}
+	return errors.Join(failures...)
 }

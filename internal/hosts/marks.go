@@ -100,7 +100,7 @@ func (all Hosts) Keeper(cluster string, record facts.Record) *Keeper {
 	return &Keeper{all, cluster, storedRecord{max(1, all.newest(cluster).Revision), record}}
 }
 
-// Claim marks a host as the cluster's, after running first.
+// Claim runs the script first on a host, and then marks the host as the cluster's.
 func (k *Keeper) Claim(ctx context.Context, h *Host, endpoint string, first *host.Script) error {
 	m := h.Machine
 	mark := claim{marksFormat, k.cluster, k.stored.Record.UID, m.Name, h.controlPlane(), m.Addresses, m.ProviderID, endpoint}

@@ -224,7 +224,7 @@ func (f *Findings) checkVacancy(spec *api.Spec, h *Host, p probe) {
 	}
 	ports := []int{10248, 10249, kubeletPort, 10256}
 	if h.controlPlane() {
-		ports = append(ports, spec.API.BackendPort, etcdPort, etcdPeers, 2381, 10257, 10259)
+		ports = append(ports, spec.API.BackendPort, etcdPort, etcdPeerPort, 2381, 10257, 10259)
 	}
 	if spec.Ingress != nil && spec.Ingress.Controller == api.IngressTraefik && h.controlPlane() == (spec.Workers() == 0) {
 		ports = append(ports, 80, 443)

@@ -14,12 +14,12 @@ import (
 )
 
 const (
-	pathTime    = 3 * time.Second
-	kubeletPort = 10250
-	etcdPort    = 2379
-	etcdPeers   = 2380
-	vxlanPort   = 8472
-	syncs       = 50
+	pathTime     = 3 * time.Second
+	kubeletPort  = 10250
+	etcdPort     = 2379
+	etcdPeerPort = 2380
+	vxlanPort    = 8472
+	syncs        = 50
 )
 
 // probe is what is measured of a host before it is claimed.
@@ -106,7 +106,7 @@ func (all Hosts) tryPaths(ctx context.Context, spec *api.Spec, h *Host) (blocked
 		try(h, peer, spec.API.BackendPort)
 		try(peer, h, kubeletPort)
 		if h.controlPlane() {
-			try(peer, h, etcdPort, etcdPeers)
+			try(peer, h, etcdPort, etcdPeerPort)
 		}
 	}
 	wg.Wait()

@@ -68,7 +68,7 @@ func containerdScript(config string, registries []api.Registry, before []string)
 		host.File{Path: containerdConfigFile, Mode: 0o600, Content: config}, // it may hold logins
 		host.File{Path: "/etc/systemd/system/containerd.service.d/kubestead.conf", Mode: 0o644, Content: "[Service]\nEnvironmentFile=-" + proxyFile + "\n"},
 	)
-	droppedRegistries(s, registries, before)
+	removeDroppedRegistries(s, registries, before)
 	s.Shell(`if ! systemctl cat containerd.service >/dev/null 2>&1; then`)
 	s.Write(host.File{Path: "/etc/systemd/system/containerd.service", Mode: 0o644, Content: containerdUnit})
 	// A distribution's unit would start its own containerd, which ours has replaced.

@@ -25,7 +25,7 @@ const DefaultDrainTime = 10 * time.Minute
 // that, and leaves alone what a person cordoned.
 const cordonAnnotation = "kubestead/cordoned-for"
 
-// The reasons that end by themselves.
+// The values of cordonAnnotation. An apply uncordons such a node once the reason has passed.
 const (
 	forUpgrade     = "upgrade"
 	forMaintenance = "maintenance"
@@ -140,7 +140,7 @@ type cordonPatch struct {
 	} `json:"spec"`
 }
 
-// cordon takes an empty reason for a person's wish, which outranks ours.
+// cordon with an empty reason is one that the user asked for. That replaces a cordon of ours, and no apply undoes it.
 func cordon(ctx context.Context, c *kubeclient.Client, name, reason string) error {
 	node, err := kubeclient.Find[corev1.Node](ctx, c, nodesPath+"/"+name)
 	if err != nil || node == nil || node.Spec.Unschedulable && reason != "" {
@@ -165,48 +165,7 @@ func uncordon(ctx context.Context, c *kubeclient.Client, name string) error {
 	return c.Merge(ctx, nodesPath+"/"+name, patch)
 }
 
-// PlanMigration drains a node, has move take its machine elsewhere, and uncordons it once its kubelet is heard again.
-func PlanMigration(g *engine.Graph, c *kubeclient.Client, node string, opts DrainOptions, move func(context.Context) error) {
-	step := engine.Step{Name: node + ": drain", Changes: engine.Disrupting(engine.Drains, engine.Update, "node", node, "to migrate it"), Waits: true}
-	drained := g.Do(step, func(ctx context.Context) error { return drain(ctx, c, node, forMigration, opts) })
-	step = engine.Step{Name: node + ": migrate", Needs: []engine.Need{drained}, Waits: true}
-	step.Changes = engine.Disrupting(engine.Restarts, engine.Update, "server", node, "to another hypervisor; it restarts unless that can be done live")
-	moved := g.Do(step, move)
-	g.Do(engine.Step{Name: node + ": uncordon", Needs: []engine.Need{moved}, Waits: true}, func(ctx context.Context) error {
-		if err := awaitHeartbeat(ctx, c, node); err != nil {
-			return err
-		}
-		return uncordon(ctx, c, node)
-	})
-}
-
-// awaitHeartbeat waits for the kubelet's next sign of life: a Node stays Ready for a while after its machine has stopped.
-func awaitHeartbeat(ctx context.Context, c *kubeclient.Client, node string) error {
-	var first string
-	return engine.Await(ctx, nodeReadyTime, func(ctx context.Context) error {
-		lease, err := c.Metadata(ctx, "/apis/coordination.k8s.io/v1/namespaces/kube-node-lease/leases/"+node)
-		if err != nil {
-			return err
-		}
-		if lease != nil {
-			if first = cmp.Or(first, lease.ResourceVersion); lease.ResourceVersion != first {
-				return nodeIsReady(ctx, c, node, "")
-			}
-		}
-		return engine.NotYet("its kubelet has not been heard")
-	})
-}
-
-// nodeIsReady gives a Passing error until it is, with the given release of the kubelet if that is not empty.
-func nodeIsReady(ctx context.Context, c *kubeclient.Client, name, release string) error {
-	node, err := kubeclient.Find[corev1.Node](ctx, c, nodesPath+"/"+name)
-	switch {
-	case err != nil:
-		return err
-	case NotReady(node) != "":
-		return engine.NotYet("it is not Ready: %s", NotReady(node))
-	case release != "" && kubeletRelease(node) != release:
-		return engine.NotYet("it still reports %s", kubeletRelease(node))
-	}
-	return nil
+func (p *planner) planDrain(node string, client clientValue, reason, detail string, after ...engine.Need) engine.Need {
+	step := engine.Step{Name: node + ": drain", Changes: engine.Disrupting(engine.Drains, engine.Update, "node", node, detail), Needs: append(after, client), Waits: true}
+	return p.g.Do(step, func(ctx context.Context) error { return drain(ctx, client.Get(), node, reason, p.Drain) })
 }

@@ -77,7 +77,7 @@ func describeNode(t *testing.T, state NodeState) string {
 	section(containerdConfigFile, runtime)
 	section(kubeadmConfigFile, p.kubeadmConfig(l))
 	vips := p.vips(n)
-	for _, file := range append(p.kubeletFiles(n, l), keepalivedFiles(l, vips, []members{vips[0].members().Get()})...) {
+	for _, file := range append(p.kubeletFiles(n, l), keepalivedFiles(l, vips, []vipMembers{vips[0].members().Get()})...) {
 		section(fmt.Sprintf("%s (%o)", file.Path, file.Mode), file.Content)
 	}
 	return text.String()

@@ -124,3 +124,15 @@ func (l *Link) address(port int) string {
 func (l *Link) LocalAPI(a *Authority, backendPort int) (*kubeclient.Client, error) {
 	return a.Client(l.address(backendPort), l.Host.DialContext)
 }
+
+// reaches fails unless the node can open a TCP connection to address.
+func (l *Link) reaches(ctx context.Context, address string) error {
+	ctx, cancel := context.WithTimeout(ctx, time.Second)
+	defer cancel()
+	conn, err := l.Host.DialContext(ctx, "tcp", address)
+	if err != nil {
+		return err
+	}
+	_ = conn.Close()
+	return nil
+}

@@ -69,17 +69,17 @@ func (p *planner) takesIngress(n *Node) bool {
 // mayHoldVIPs leaves out the hosts beside servers, which are not on the cloud's network.
 func (n *Node) mayHoldVIPs(spec *api.Spec) bool { return n.Host == nil || spec.OnHosts() }
 
-// members are a VIP's addresses and those of all its holders.
-type members struct {
+// vipMembers are a VIP's addresses and those of all its holders.
+type vipMembers struct {
 	Virtual []netip.Addr   `json:"virtual"`
 	Nodes   [][]netip.Addr `json:"nodes"`
 }
 
-func (v vip) members() *engine.Value[members] {
+func (v vip) members() *engine.Value[vipMembers] {
 	addresses := addressesOf(v.holders)
-	return engine.Derive(func() members {
+	return engine.Derive(func() vipMembers {
 		sorted := slices.SortedFunc(slices.Values(addresses.Get()), func(a, b []netip.Addr) int { return a[0].Compare(b[0]) })
-		return members{v.endpoint.Get().Private, sorted}
+		return vipMembers{v.endpoint.Get().Private, sorted}
 	}, v.endpoint, addresses)
 }
 
@@ -113,7 +113,7 @@ func (p *planner) vipPart(n *Node, after ...engine.Need) (_ part, needed bool) {
 		stop := host.Command("systemctl", "-q", "disable", "--now", "keepalived.service")
 		return part{name: partVIP, script: fixedScript(stop)}, seen && link.State.has(partVIP)
 	}
-	values := make([]*engine.Value[members], len(vips))
+	values := make([]*engine.Value[vipMembers], len(vips))
 	for i, v := range vips {
 		values[i] = v.members()
 	}
@@ -129,7 +129,7 @@ func (p *planner) vipPart(n *Node, after ...engine.Need) (_ part, needed bool) {
 // keepalivedFiles gives all nodes one priority, and a bonus while they serve. So
 // the address leaves a node that fails, does not come back to it unasked, and
 // stays put when all fail at once.
-func keepalivedFiles(l *Link, vips []vip, all []members) []host.File {
+func keepalivedFiles(l *Link, vips []vip, all []vipMembers) []host.File {
 	var files []host.File
 	var config strings.Builder
 	config.WriteString("global_defs {\n  vrrp_version 3\n  script_user root\n  enable_script_security\n  vrrp_garp_master_refresh 30\n}\n")

@@ -2,7 +2,6 @@ package kube
 
 import (
 	"context"
-	"fmt"
 	"maps"
 	"net/netip"
 	"strings"
@@ -11,7 +10,6 @@ import (
 	"kubestead/api"
 	"kubestead/internal/engine"
 	"kubestead/internal/host"
-	"kubestead/internal/redact"
 )
 
 const (
@@ -200,9 +198,6 @@ func (p *planner) kubeletKubeconfigFile(n *Node, server string) (host.File, erro
 	return host.File{Path: kubeletKubeconfig, Mode: 0o600, Content: content}, err
 }
 
-// kubeletLog is shell code that prints the kubelet's latest errors.
-const kubeletLog = `journalctl -q -n 200 -o cat -u kubelet.service | grep -E '^E|rror' | tail -n 5 | cut -c-300`
-
 // awaitKubelet waits for the health port, which opens once the flags and the configuration are accepted.
 func awaitKubelet(ctx context.Context, l *Link) error {
 	err := engine.Await(ctx, kubeletStartTime, func(ctx context.Context) error {
@@ -225,26 +220,9 @@ func (p *planner) endpointPart(n *Node, after ...engine.Need) part {
 	}
 }
 
-// reaches reports whether the node can open a TCP connection to address.
-func (l *Link) reaches(ctx context.Context, address string) error {
-	ctx, cancel := context.WithTimeout(ctx, time.Second)
-	defer cancel()
-	conn, err := l.Host.DialContext(ctx, "tcp", address)
-	if err != nil {
+func (p *planner) planKubeletRestart(n *Node, name string, after ...engine.Need) engine.Need {
+	return p.g.Do(engine.Step{Name: n.Name + ": " + name, Needs: append(after, n.Link)}, func(ctx context.Context) error {
+		_, err := n.Link.Get().Host.Run(ctx, host.Command("systemctl", "restart", "kubelet.service"))
 		return err
-	}
-	_ = conn.Close()
-	return nil
-}
-
-// explain adds to a failure what a command on the node prints about it.
-func (l *Link) explain(ctx context.Context, failure error, command string) error {
-	if failure == nil || ctx.Err() != nil {
-		return failure
-	}
-	said, err := l.Host.Ask(ctx, host.Questions{"log": command})
-	if err != nil || said["log"] == "" {
-		return failure
-	}
-	return fmt.Errorf("%w\n  %s", failure, strings.ReplaceAll(redact.Text(said["log"]), "\n", "\n  "))
+	})
 }

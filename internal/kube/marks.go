@@ -13,7 +13,6 @@ import (
 	"kubestead/api"
 	"kubestead/internal/engine"
 	"kubestead/internal/facts"
-	"kubestead/internal/host"
 	"kubestead/internal/kubeclient"
 )
 
@@ -137,10 +136,7 @@ func (p *planner) planMarks(n *Node, client *engine.Value[*kubeclient.Client], a
 	case p.State.Nodes[n.Name] == nil:
 		step.Changes = engine.Changing(engine.Update, "node", n.Name, "its Node was deleted: register again")
 		// Only a kubelet that starts registers.
-		step.Needs = append(step.Needs, p.g.Do(engine.Step{Name: n.Name + ": restart the kubelet", Needs: append(after, n.Link)}, func(ctx context.Context) error {
-			_, err := n.Link.Get().Host.Run(ctx, host.Command("systemctl", "restart", "kubelet.service"))
-			return err
-		}))
+		step.Needs = append(step.Needs, p.planKubeletRestart(n, "restart the kubelet", after...))
 	case wanted.patchFor(p.State.Nodes[n.Name]) == nil:
 		return nil
 	default:

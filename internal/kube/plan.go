@@ -101,7 +101,7 @@ type planner struct {
 	controlPlane, workers []*Node
 	// founders are etcd's first members.
 	founders []*Node
-	// leader runs what only one control-plane node has to.
+	// leader runs what only one control-plane node has to. It need not be etcd's leader.
 	leader    *Node
 	authority *engine.Value[*Authority]
 
@@ -109,6 +109,7 @@ type planner struct {
 	stocked map[*Node]engine.Need
 	relay   *relay
 
+	// runtimes restarts containerd on one node at a time.
 	runtimes rollout
 }
 
@@ -182,7 +183,7 @@ func newPlanner(g *engine.Graph, in Inputs) *planner {
 		}
 	}
 	p.leader = p.controlPlane[0]
-	// Each is better than the one before.
+	// The last of these tests that any node passes chooses the leader.
 	for _, fit := range []func(*Node) bool{
 		func(n *Node) bool { return in.Record.Served && n.Joined },
 		func(n *Node) bool { return in.Record.Served && n.inService() },

@@ -70,8 +70,8 @@ func loginHost(name string) string {
 
 func hasLogin(r api.Registry) bool { return r.Username != "" }
 
-// droppedRegistries removes the files of those that have left the cluster's file.
-func droppedRegistries(s *host.Script, registries []api.Registry, before []string) {
+// removeDroppedRegistries removes the files of those that have left the cluster's file.
+func removeDroppedRegistries(s *host.Script, registries []api.Registry, before []string) {
 	for _, name := range before {
 		if !slices.ContainsFunc(registries, func(r api.Registry) bool { return r.Name == name }) {
 			s.Command("rm", "-f", path.Join(registryHostsDir, name, "hosts.toml"), path.Join(registryHostsDir, name, "kubestead-ca.crt"))

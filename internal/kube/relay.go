@@ -40,8 +40,8 @@ ExecStart=/bin/sh ` + relayDir + `/serve
 const stopRelay = `systemctl stop ` + relayUnit + `.socket 2>/dev/null || true
 rm -rf ` + relayDir + ` /run/systemd/system/` + relayUnit + `*`
 
-// relay lets a bundle cross the user's uplink once. The first node that needs a
-// member is sent it, and serves it to the others until all have what they need.
+// relay lets a bundle cross the user's uplink once. The first node that needs a member of it
+// (a program or an image) is sent that, and serves it to the others until all have what they need.
 type relay struct {
 	mu       sync.Mutex
 	holdings map[holdingKey]*holding

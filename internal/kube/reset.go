@@ -58,6 +58,6 @@ for dir in ` + host.Quote(ownDirs()...) + ` ${ours:+/run/containerd /var/lib/con
 	case $dir in /run/*) unmount "$dir" ;; esac
 	empty "$dir"
 done
-if grep -q ' ` + hostsMark + `$' /etc/hosts; then kept=$(grep -v ' ` + hostsMark + `$' /etc/hosts); printf '%s\n' "$kept" >/etc/hosts; fi`)
+if grep -q ' ` + lineMark + `$' /etc/hosts; then kept=$(grep -v ' ` + lineMark + `$' /etc/hosts); printf '%s\n' "$kept" >/etc/hosts; fi`)
 	return s.Shell(sharedKeysScript(nil).String()).Shell(system.Undo().String()).Shell(`empty /etc/kubestead; rmdir /etc/kubestead 2>/dev/null || true`)
 }

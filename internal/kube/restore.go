@@ -31,7 +31,7 @@ const (
 
 // Restore says where etcd's data is to come from. With neither Snapshot nor Open, it is Node's own member's.
 type Restore struct {
-	// Node restores. Empty is the first.
+	// Node names the control-plane node that restores the data. If it is empty, the planner's leader does.
 	Node string
 	// Snapshot names one that Node keeps.
 	Snapshot string

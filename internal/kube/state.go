@@ -7,6 +7,7 @@ import (
 	"golang.org/x/sync/errgroup"
 	corev1 "k8s.io/api/core/v1"
 
+	"kubestead/internal/engine"
 	"kubestead/internal/kubeclient"
 )
 
@@ -99,4 +100,18 @@ type metadataPatch struct {
 
 func stampCluster(ctx context.Context, c *kubeclient.Client, stamp, value string) error {
 	return c.Merge(ctx, systemPath, map[string]metadataPatch{"metadata": {Annotations: map[string]string{stamp: value}}})
+}
+
+// nodeIsReady gives a Passing error until it is, with the given release of the kubelet if that is not empty.
+func nodeIsReady(ctx context.Context, c *kubeclient.Client, name, release string) error {
+	node, err := kubeclient.Find[corev1.Node](ctx, c, nodesPath+"/"+name)
+	switch {
+	case err != nil:
+		return err
+	case NotReady(node) != "":
+		return engine.NotYet("it is not Ready: %s", NotReady(node))
+	case release != "" && kubeletRelease(node) != release:
+		return engine.NotYet("it still reports %s", kubeletRelease(node))
+	}
+	return nil
 }

@@ -64,11 +64,6 @@ func runsAsWritten(ctx context.Context, c *kubeclient.Client, node string, writt
 	return nil
 }
 
-// podLog is shell code that prints the end of a static pod's newest log.
-func podLog(name string) string {
-	return `tail -n 3 "$(ls -t /var/log/pods/kube-system_` + name + `-*/*/*.log | head -n 1)" | cut -d' ' -f4- | cut -c-300`
-}
-
 // staticPods is shell code that defines three functions. `pids NAME...` prints the processes of the node's static pods
 // of those names. `await_exit PID...` gives them time to end, and then kills them. `end_pods NAME...` ends each in turn.
 const staticPods = `pids() {

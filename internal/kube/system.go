@@ -12,13 +12,10 @@ import (
 	"kubestead/internal/host"
 )
 
-// authorizedKeysPath is shell code for the login user's file, in a script run through sudo.
-const authorizedKeysPath = `$(getent passwd "${SUDO_USER:-root}" | cut -d: -f6)/.ssh/authorized_keys`
-
 const (
 	toleratedSkew = time.Minute
-	// hostsMark ends our lines in files that are shared, such as /etc/hosts.
-	hostsMark = "# kubestead"
+	// lineMark ends our lines in files that are shared, such as /etc/hosts.
+	lineMark = "# kubestead"
 )
 
 // systemPart prepares the kernel and the host name, now and for every boot.
@@ -55,7 +52,7 @@ func (p *planner) systemScript(l *Link) *host.Script {
 	s.Set("address", l.Machine.Addresses[0].String())
 	return s.Shell(`name=$(uname -n)
 awk -v name="$name" '!/^#/ { for (i = 2; i <= NF; i++) if ($i == name) found = 1 } END { exit !found }' /etc/hosts ||
-	{ [ -z "$(tail -c 1 /etc/hosts)" ] || echo; echo "$address $name ` + hostsMark + `"; } >>/etc/hosts`)
+	{ [ -z "$(tail -c 1 /etc/hosts)" ] || echo; echo "$address $name ` + lineMark + `"; } >>/etc/hosts`)
 }
 
 // toolsPart installs what downloading needs. Nearly every image has it, so the
@@ -94,39 +91,4 @@ func commandsPart(name string, needed []string, after ...engine.Need) part {
 		}
 		return new(host.Script), nil
 	}}
-}
-
-// planKeys makes the login user's authorised keys follow the file, if that lists any.
-func (p *planner) planKeys(n *Node) engine.Need {
-	keys := p.spec.SSH.AuthorizedKeys
-	if len(keys) == 0 {
-		return nil
-	}
-	script := ownKeysScript
-	if n.Host != nil {
-		script = sharedKeysScript
-	}
-	return p.converge(n, part{name: partKeys, settings: settings(keys), script: fixedScript(script(keys))})
-}
-
-// sharedKeysScript is for a host, whose other keys are not ours to remove.
-func sharedKeysScript(keys []string) *host.Script {
-	var lines strings.Builder
-	for _, key := range keys {
-		lines.WriteString(key + " " + hostsMark + "\n")
-	}
-	return new(host.Script).Set("keys", lines.String()).Shell(`file="` + authorizedKeysPath + `"
-if [ -n "$keys" ] || grep -qs ' ` + hostsMark + `$' "$file"; then
-	[ -d "${file%/*}" ] || install -d -m 700 -o "${SUDO_USER:-root}" "${file%/*}"
-	(umask 077; { grep -sv ' ` + hostsMark + `$' "$file" || true; printf %s "$keys"; } >"$file.next")
-	` + replaceKeys + `
-fi`)
-}
-
-// replaceKeys gives the file to the user, as whom sshd reads it, before it takes the old one's place.
-const replaceKeys = `chown "${SUDO_USER:-root}:" "$file.next"; sync "$file.next"; mv -f "$file.next" "$file"; relabel "$file"`
-
-func ownKeysScript(keys []string) *host.Script {
-	s := new(host.Script).Set("keys", strings.Join(keys, "\n")+"\n")
-	return s.Shell(`file="` + authorizedKeysPath + `"`).Shell(`put "$file.next" 600 "$keys"`).Shell(replaceKeys)
 }

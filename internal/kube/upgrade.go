@@ -129,10 +129,7 @@ func (p *planner) planReconnect(n *Node, after engine.Need) engine.Need {
 	if n.controlPlane() {
 		return after
 	}
-	return p.g.Do(engine.Step{Name: n.Name + ": reconnect its kubelet", Needs: []engine.Need{after, n.Link}}, func(ctx context.Context) error {
-		_, err := n.Link.Get().Host.Run(ctx, host.Command("systemctl", "restart", "kubelet.service"))
-		return err
-	})
+	return p.planKubeletRestart(n, "reconnect its kubelet", after)
 }
 
 // withControlPlane is a kubelet's part that takes the node's control plane down with it. It asks the
@@ -160,9 +157,4 @@ func (p *planner) withControlPlane(kubelet part) part {
 		return p.awaitStaticPods(ctx, l)
 	}
 	return pt
-}
-
-func (p *planner) planDrain(node string, client clientValue, reason, detail string, after ...engine.Need) engine.Need {
-	step := engine.Step{Name: node + ": drain", Changes: engine.Disrupting(engine.Drains, engine.Update, "node", node, detail), Needs: append(after, client), Waits: true}
-	return p.g.Do(step, func(ctx context.Context) error { return drain(ctx, client.Get(), node, reason, p.Drain) })
 }

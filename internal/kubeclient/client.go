@@ -84,11 +84,11 @@ func (c *Client) Config() *rest.Config {
 // Get reads the object or list at path, which may have a query.
 func Get[T any](ctx context.Context, c *Client, path string) (T, error) {
 	var object T
-	body, err := c.Text(ctx, path)
-	if err != nil {
-		return object, err
+	body, err := send(ctx, c.rest.Get().RequestURI(path))
+	if err == nil {
+		err = json.Unmarshal(body, &object)
 	}
-	return object, json.Unmarshal([]byte(body), &object)
+	return object, err
 }
 
 // Find is Get for an object that may not exist. It then returns nil.
@@ -98,12 +98,6 @@ func Find[T any](ctx context.Context, c *Client, path string) (*T, error) {
 		return nil, nil
 	}
 	return &object, err
-}
-
-// Text reads path as it is.
-func (c *Client) Text(ctx context.Context, path string) (string, error) {
-	body, err := send(ctx, c.rest.Get().RequestURI(path))
-	return string(body), err
 }
 
 // Ready gives a Passing error, which names the checks that fail, until the API server is ready.
@@ -139,7 +133,7 @@ func (c *Client) Merge(ctx context.Context, path string, patch any) error {
 	return err
 }
 
-// Delete removes the object at path at once, if there is one.
+// Delete removes the object at path, if there is one, with no grace period. Remove is the gentle way.
 func (c *Client) Delete(ctx context.Context, path string) error {
 	_, err := send(ctx, c.rest.Delete().AbsPath(path).Param("gracePeriodSeconds", "0"))
 	return ignoreNotFound(err)
@@ -169,4 +163,36 @@ func classify(err error) error {
 		err = cmp.Or(failed.Err, err)
 	}
 	return engine.NotYet("no answer from the API server: %w", err)
+}
+
+// Metadata reads no more of the object at path than that. It returns nil if there is none.
+func (c *Client) Metadata(ctx context.Context, path string) (*metav1.ObjectMeta, error) {
+	body, err := send(ctx, c.rest.Get().AbsPath(path).SetHeader("Accept", "application/json;as=PartialObjectMetadata;g=meta.k8s.io;v=v1,application/json"))
+	if err != nil {
+		return nil, ignoreNotFound(err)
+	}
+	var object metav1.PartialObjectMetadata
+	return &object.ObjectMeta, json.Unmarshal(body, &object)
+}
+
+// Remove deletes the object at path, if there is one, as kubectl does: its pods go too, and get time to end.
+func (c *Client) Remove(ctx context.Context, path string) error {
+	_, err := send(ctx, c.rest.Delete().AbsPath(path).Param("propagationPolicy", string(metav1.DeletePropagationBackground)))
+	return ignoreNotFound(err)
+}
+
+func ignoreNotFound(err error) error {
+	if apierrors.IsNotFound(err) {
+		return nil
+	}
+	return err
+}
+
+// Create adds an object, in JSON, to the collection at path, unless that has one of its name.
+func (c *Client) Create(ctx context.Context, path string, object []byte) error {
+	_, err := send(ctx, c.rest.Post().AbsPath(path).SetHeader("Content-Type", "application/json").Body(object))
+	if apierrors.IsAlreadyExists(err) {
+		return nil
+	}
+	return err
 }

@@ -3,7 +3,6 @@ package kubeclient
 import (
 	"bufio"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -145,36 +144,4 @@ func (c *Client) resource(ctx context.Context, group, kind string) (metav1.APIRe
 		return metav1.APIResource{}, ErrUnknownKind
 	}
 	return metav1.APIResource{}, engine.Passing(ErrUnknownKind)
-}
-
-// Metadata reads no more of the object at path than that. It returns nil if there is none.
-func (c *Client) Metadata(ctx context.Context, path string) (*metav1.ObjectMeta, error) {
-	body, err := send(ctx, c.rest.Get().AbsPath(path).SetHeader("Accept", "application/json;as=PartialObjectMetadata;g=meta.k8s.io;v=v1,application/json"))
-	if err != nil {
-		return nil, ignoreNotFound(err)
-	}
-	var object metav1.PartialObjectMetadata
-	return &object.ObjectMeta, json.Unmarshal(body, &object)
-}
-
-// Remove deletes the object at path, if there is one, as kubectl does: its pods go too, and get time to end.
-func (c *Client) Remove(ctx context.Context, path string) error {
-	_, err := send(ctx, c.rest.Delete().AbsPath(path).Param("propagationPolicy", string(metav1.DeletePropagationBackground)))
-	return ignoreNotFound(err)
-}
-
-func ignoreNotFound(err error) error {
-	if apierrors.IsNotFound(err) {
-		return nil
-	}
-	return err
-}
-
-// Create adds an object, in JSON, to the collection at path, unless that has one of its name.
-func (c *Client) Create(ctx context.Context, path string, object []byte) error {
-	_, err := send(ctx, c.rest.Post().AbsPath(path).SetHeader("Content-Type", "application/json").Body(object))
-	if apierrors.IsAlreadyExists(err) {
-		return nil
-	}
-	return err
 }

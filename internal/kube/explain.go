@@ -4,10 +4,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"strings"
 	"time"
 
 	"kubestead/internal/engine"
 	"kubestead/internal/host"
+	"kubestead/internal/redact"
 )
 
 // unitLog is shell code that prints a unit's latest lines.
@@ -39,4 +41,24 @@ func (n *Node) explain(ctx context.Context, failure error, command string) error
 		return link.explain(ctx, failure, command)
 	}
 	return failure
+}
+
+// explain adds to a failure what a command on the node prints about it.
+func (l *Link) explain(ctx context.Context, failure error, command string) error {
+	if failure == nil || ctx.Err() != nil {
+		return failure
+	}
+	said, err := l.Host.Ask(ctx, host.Questions{"log": command})
+	if err != nil || said["log"] == "" {
+		return failure
+	}
+	return fmt.Errorf("%w\n  %s", failure, strings.ReplaceAll(redact.Text(said["log"]), "\n", "\n  "))
+}
+
+// kubeletLog is shell code that prints the kubelet's latest errors.
+const kubeletLog = `journalctl -q -n 200 -o cat -u kubelet.service | grep -E '^E|rror' | tail -n 5 | cut -c-300`
+
+// podLog is shell code that prints the end of a static pod's newest log.
+func podLog(name string) string {
+	return `tail -n 3 "$(ls -t /var/log/pods/kube-system_` + name + `-*/*/*.log | head -n 1)" | cut -d' ' -f4- | cut -c-300`
 }
