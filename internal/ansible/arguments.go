@@ -47,7 +47,7 @@ func put(to *yamldoc.Node, key string, value *yamldoc.Node) {
 	}
 }
 
-// nodeOf gives each scalar the text that Python would, since that is what the services were sent before.
+// nodeOf gives each scalar the text that Python would, since that is what the modules that ours replace sent to the services.
 func nodeOf(value any) *yamldoc.Node {
 	switch value := value.(type) {
 	case nil:

@@ -66,7 +66,7 @@ type specView struct {
 	OS            *string           `json:"os"`
 	BillingMode   int               `json:"billing_mode"`
 	Count         *int              `json:"count"`
-	Login         map[string]any    `json:"login"`
+	Login         loginView         `json:"login"`
 	RootVolume    volumeView        `json:"root_volume"`
 	DataVolumes   []volumeView      `json:"data_volumes"`
 	DedicatedHost *string           `json:"dedicated_host"`
@@ -90,6 +90,11 @@ type specView struct {
 		Count *int           `json:"count"`
 		EIP   map[string]any `json:"floating_ip"`
 	} `json:"floating_ip"`
+}
+
+type loginView struct {
+	SSHKey       string   `json:"sshKey"`
+	UserPassword struct{} `json:"userPassword"`
 }
 
 type volumeView struct {
@@ -123,7 +128,7 @@ func viewNode(n *cce.Node, where *location) (v nodeView) {
 func viewSpec(s *cce.NodeSpec) specView {
 	v := specView{
 		Zone: s.AZ, Flavor: s.Flavor, OS: null(s.OS), BillingMode: s.BillingMode, Count: null(s.Count),
-		Login:         map[string]any{"sshKey": s.Login.SSHKey, "userPassword": struct{}{}},
+		Login:         loginView{SSHKey: s.Login.SSHKey},
 		RootVolume:    volumeView{Size: s.RootVolume.Size, Type: s.RootVolume.Type},
 		DedicatedHost: null(s.DedicatedHostID), ECSGroup: null(s.ECSGroupID), FaultDomain: null(s.FaultDomain),
 		OffloadNode: s.OffloadNode, K8sTags: s.K8sTags,

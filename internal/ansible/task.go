@@ -149,7 +149,7 @@ func (t *task) approve(changes []engine.Change) error {
 	return nil
 }
 
-// showDiff does so if the play asked for it, and if there is one.
+// showDiff adds a diff to the result, if the play asked for one and something changes.
 func (t *task) showDiff(before, after any) {
 	if t.diffMode && t.result["changed"] == true {
 		t.result["diff"] = map[string]any{"before": before, "after": after}

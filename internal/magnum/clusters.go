@@ -17,7 +17,7 @@ type clusterPlanner struct {
 	*ClusterOutcome
 	name string
 	spec *api.MagnumClusterSpec
-	// busy says that the chain so far leaves Magnum at work, and what ends that.
+	// busy is nil unless the chain so far leaves Magnum at work, and then tells when that is over.
 	busy ending
 }
 
@@ -176,7 +176,7 @@ func (c *clusterPlanner) resize(key, role string, count *int) {
 	if count == nil {
 		return
 	}
-	group, found := c.groups[c.Before.UUID].standard(role)
+	group, found := c.groups[c.Before.UUID].defaultFor(role)
 	if !found {
 		c.Problems.Add(key, "the cluster has no default group with the role %s", role)
 	}

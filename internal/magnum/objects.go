@@ -138,8 +138,8 @@ type nodeGroups []nodeGroup
 
 const masterRole, workerRole = "master", "worker"
 
-// standard returns the group of that role which came with the cluster.
-func (groups nodeGroups) standard(role string) (nodeGroup, bool) {
+// defaultFor returns the group of that role which came with the cluster.
+func (groups nodeGroups) defaultFor(role string) (nodeGroup, bool) {
 	i := slices.IndexFunc(groups, func(g nodeGroup) bool { return g.IsDefault && g.Role == role })
 	if i < 0 {
 		return nodeGroup{}, false

@@ -73,7 +73,7 @@ func (c *Cluster) sameStatus(other *Cluster) bool {
 func (c *Client) hasSize(role string, count int) effect {
 	return func(ctx context.Context, k *Cluster) (bool, error) {
 		groups, err := c.nodeGroups(ctx, k.UUID)
-		group, _ := groups.standard(role)
+		group, _ := groups.defaultFor(role)
 		return group.NodeCount == count && !inProgress(group.Status), err
 	}
 }

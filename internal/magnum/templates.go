@@ -41,7 +41,7 @@ func (p *planner) keepTemplate(wanted *api.MagnumTemplate, out *TemplateOutcome)
 	if len(changes) == 0 {
 		return
 	}
-	users := p.clustersOn(t)
+	users := clustersOn(t, p.clusters)
 	publishing := len(changes) == 1 && changes[0].field == "public" && changes[0].wanted == true
 	switch {
 	case !p.client.owns(t.ProjectID):
@@ -98,7 +98,7 @@ func (p *planner) deleteTemplate(out *TemplateOutcome) {
 	t := out.Before
 	var needs []engine.Need
 	var staying []*Cluster
-	for _, k := range p.clustersOn(t) {
+	for _, k := range clustersOn(t, p.clusters) {
 		if left := p.leaving[k.UUID]; left != nil {
 			needs = append(needs, left)
 		} else {
@@ -127,8 +127,8 @@ func (p *planner) deletes(id string) bool {
 	return false
 }
 
-func (o *Observed) clustersOn(t *Template) []*Cluster {
-	return slices.DeleteFunc(slices.Clone(o.clusters), func(k *Cluster) bool { return k.TemplateID != t.UUID })
+func clustersOn(t *Template, all []*Cluster) []*Cluster {
+	return slices.DeleteFunc(slices.Clone(all), func(k *Cluster) bool { return k.TemplateID != t.UUID })
 }
 
 func describe(clusters []*Cluster) string {
@@ -147,9 +147,8 @@ func (p *planner) explainUse(ctx context.Context, t *Template, refusal error) er
 	if !rest.Is(refusal, http.StatusBadRequest) || !strings.Contains(refusal.Error(), "is referenced by") {
 		return refusal
 	}
-	now := Observed{}
-	now.clusters, _ = p.client.clusters(ctx) // Without them, the refusal still says enough.
-	if users := now.clustersOn(t); len(users) > 0 {
+	now, _ := p.client.clusters(ctx) // Without them, the refusal still says enough.
+	if users := clustersOn(t, now); len(users) > 0 {
 		return fmt.Errorf("%w It is used by %s", refusal, describe(users))
 	}
 	return fmt.Errorf("%w They are not this project's; an administrator can list them", refusal)

@@ -37,7 +37,7 @@ type Resource struct {
 // Set is a handle on some resources, which may be in several clouds.
 type Set struct {
 	resources []Resource
-	logins    []*account
+	accounts  []*account
 }
 
 // account is a login, and the resources that it reaches.
@@ -52,15 +52,15 @@ func Open(ctx context.Context, resources []Resource) (*Set, error) {
 	s, taken := &Set{resources: resources}, map[api.ManagedID]bool{}
 	for _, r := range resources {
 		where := api.OpenStack{Cloud: r.Common().Cloud, Region: r.Common().RegionName}
-		i := slices.IndexFunc(s.logins, func(a *account) bool { return a.where.Cloud == where.Cloud && a.where.Region == where.Region })
+		i := slices.IndexFunc(s.accounts, func(a *account) bool { return a.where.Cloud == where.Cloud && a.where.Region == where.Region })
 		if i < 0 {
 			session, err := openstack.LogIn(ctx, where)
 			if err != nil {
 				return nil, err
 			}
-			i, s.logins = len(s.logins), append(s.logins, &account{where: where, session: session})
+			i, s.accounts = len(s.accounts), append(s.accounts, &account{where: where, session: session})
 		}
-		a := s.logins[i]
+		a := s.accounts[i]
 		a.resources = append(a.resources, r.Managed)
 
 		var problems api.Problems
@@ -81,7 +81,7 @@ func Open(ctx context.Context, resources []Resource) (*Set, error) {
 
 // Session is the login of one of the set's resources.
 func (s *Set) Session(r api.Managed) *login.Session {
-	return s.logins[slices.IndexFunc(s.logins, func(a *account) bool { return slices.Contains(a.resources, r) })].session
+	return s.accounts[slices.IndexFunc(s.accounts, func(a *account) bool { return slices.Contains(a.resources, r) })].session
 }
 
 // MarkAbsent turns the set's plans into those that delete its resources.
@@ -117,7 +117,7 @@ func (s *Set) Plan(ctx context.Context) (*Plan, error) {
 
 func (s *Set) plan(ctx context.Context) (*Plan, error) {
 	plan, results := &Plan{graph: new(engine.Graph)}, map[api.Managed]reconcile.Result{}
-	for _, a := range s.logins {
+	for _, a := range s.accounts {
 		inMagnum, err := magnum.New(a.session).Observe(ctx, a.resources)
 		if err != nil {
 			return nil, refuseIfAbsent(err)
