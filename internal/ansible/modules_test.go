@@ -121,6 +121,17 @@ func TestAFailedTaskSaysWhetherItChanged(t *testing.T) {
 	}
 }
 
+func TestMagnumsReasonIsShownWithoutSecrets(t *testing.T) {
+	w := newWorld(t)
+	w.task("coe_cluster_template", aTemplate).gives()
+	// The proxy's password stands where a long reason is cut.
+	userData, filler := strings.Repeat("c2VjcmV0", 20), strings.Repeat("x ", 230)
+	w.sim.FailMagnumCluster("c", "bad "+userData+" "+filler+"http://ops:proxy-secret-that-is-long@proxy.example")
+	failed := w.task("coe_cluster", aCluster).fails("CREATE_FAILED: bad [redacted] x", "http://ops:********@")
+	found := w.task("coe_cluster", aCluster+"wait: false").gives("cluster.status=CREATE_FAILED")
+	w.hides(failed.text+found.text, userData, "proxy-secret")
+}
+
 func TestConnectionOptions(t *testing.T) {
 	w := newWorld(t)
 	server := httptest.NewUnstartedServer(w.sim)

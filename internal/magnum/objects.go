@@ -10,7 +10,6 @@ import (
 
 	"kubestead/api"
 	"kubestead/internal/managed/reconcile"
-	"kubestead/internal/openstack/rest"
 )
 
 // Template is a cluster template, as the API writes it. Nil is Magnum's null.
@@ -117,13 +116,13 @@ func (c *Cluster) failed() bool { return strings.HasSuffix(c.Status, "_FAILED") 
 // explanation is the status, with all that Magnum says of it.
 func (c *Cluster) explanation() string {
 	reason := reconcile.Value(c.StatusReason)
-	parts := []string{c.Status + ": " + rest.Redact(cmp.Or(reason, "Magnum gives no reason"))}
+	parts := []string{c.Status + ": " + fitToShow(cmp.Or(reason, "Magnum gives no reason"))}
 	for _, group := range slices.Sorted(maps.Keys(c.Faults)) {
 		if fault := c.Faults[group]; fault != "" && fault != reason {
-			parts = append(parts, group+": "+rest.Redact(fault))
+			parts = append(parts, group+": "+fitToShow(fault))
 		}
 	}
-	return hidePasswords(strings.Join(parts, "; "))
+	return strings.Join(parts, "; ")
 }
 
 type nodeGroup struct {

@@ -5,6 +5,8 @@ import (
 	"regexp"
 	"strings"
 	"sync"
+
+	"kubestead/internal/openstack/rest"
 )
 
 // Templates and clusters hold secrets in two places: in the addresses of proxies, and in labels such as grafana_admin_passwd.
@@ -22,6 +24,10 @@ func hidePasswords(text string) string {
 	}
 	return loginInAddress().ReplaceAllString(text, "$1:"+hidden+"@")
 }
+
+// fitToShow is for Magnum's reasons, which may quote an address or user data. Passwords go first, since Redact may cut
+// the text before the @ by which they are found.
+func fitToShow(reason string) string { return rest.Redact(hidePasswords(reason)) }
 
 func (l Labels) withoutSecrets() Labels {
 	shown := maps.Clone(l)
@@ -49,7 +55,7 @@ func (t Template) WithoutSecrets() *Template {
 // WithoutSecrets returns a copy that is fit to show.
 func (c Cluster) WithoutSecrets() *Cluster {
 	if c.StatusReason != nil {
-		c.StatusReason = new(hidePasswords(*c.StatusReason))
+		c.StatusReason = new(fitToShow(*c.StatusReason))
 	}
 	c.Labels = c.Labels.withoutSecrets()
 	return &c
