@@ -95,8 +95,9 @@ type run struct {
 
 	mu sync.Mutex
 	// busy are the sites that are being applied, or wait their turn.
-	busy             map[string]bool
-	failures, starts int
+	busy map[string]bool
+	// reports counts the outcomes, and failures those with an error.
+	reports, failures int
 }
 
 // Sync applies the repository's sites until ctx ends or, with Once, until each has had its turn.
@@ -118,7 +119,7 @@ func Sync(ctx context.Context, o Options) error {
 	}
 	if o.Once {
 		if r.rounds.Wait(); r.failures > 0 {
-			return fmt.Errorf("%d of %d sites are not as the repository says", r.failures, r.starts)
+			return fmt.Errorf("%d of %d sites are not as the repository says", r.failures, r.reports)
 		}
 		return ctx.Err()
 	}
@@ -216,7 +217,7 @@ func (r *run) claim(site *Site) bool {
 func (r *run) finish(site *Site, status Status) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	if r.starts++; status.Error != "" {
+	if r.reports++; status.Error != "" {
 		r.failures++
 	}
 	status.Time, status.Name, status.File = time.Now(), site.Name, site.File
@@ -280,8 +281,13 @@ func (r *run) listener(site *Site) engine.Listener {
 }
 
 func (r *run) approve(changes []engine.Change) error {
-	if i := slices.IndexFunc(changes, func(c engine.Change) bool { return c.Disruption == engine.Deletes }); i >= 0 && !r.AllowDelete {
-		return fmt.Errorf("the plan removes %s; sync needs --allow-delete for that", changes[i].Name)
+	i := slices.IndexFunc(changes, func(c engine.Change) bool { return c.Disruption == engine.Deletes })
+	if i < 0 || r.AllowDelete {
+		return nil
 	}
-	return nil
+	loss := changes[i].Name
+	if changes[i].Kind == api.KindMagnumCluster {
+		loss = "nodes of " + loss // keepsClusters has refused the deletion of the whole.
+	}
+	return fmt.Errorf("the plan removes %s; sync needs --allow-delete for that", loss)
 }

@@ -13,6 +13,7 @@ import (
 	"testing"
 	"time"
 
+	"kubestead/api"
 	"kubestead/internal/engine"
 )
 
@@ -248,6 +249,11 @@ func TestDeletingNeedsConsent(t *testing.T) {
 	}
 	r.once(Options{Apply: shrink}).is("a.yaml:a=refused", "gone.yaml:=invalid").says("removes node-2", "--allow-delete")
 	r.once(Options{Apply: shrink, AllowDelete: true}).is("a.yaml:a=applied", "gone.yaml:=invalid").says("never deletes a cluster")
+
+	resize := []engine.Change{{Action: engine.Update, Kind: api.KindMagnumCluster, Name: "shop", Disruption: engine.Deletes}}
+	if err := new(run).approve(resize); err == nil || !strings.Contains(err.Error(), "removes nodes of shop;") {
+		t.Errorf("a smaller Magnum cluster gives %v", err)
+	}
 }
 
 func TestSitesRunTogetherAndFailAlone(t *testing.T) {
