@@ -127,7 +127,7 @@ func TestMagnumsReasonIsShownWithoutSecrets(t *testing.T) {
 	// The proxy's password stands where a long reason is cut.
 	userData, filler := strings.Repeat("c2VjcmV0", 20), strings.Repeat("x ", 230)
 	w.sim.FailMagnumCluster("c", "bad "+userData+" "+filler+"http://ops:proxy-secret-that-is-long@proxy.example")
-	failed := w.task("coe_cluster", aCluster).fails("CREATE_FAILED: bad [redacted] x", "http://ops:********@")
+	failed := w.task("coe_cluster", aCluster).fails("CREATE_FAILED: bad [hidden] x", "http://[hidden]@")
 	found := w.task("coe_cluster", aCluster+"wait: false").gives("cluster.status=CREATE_FAILED")
 	w.hides(failed.text+found.text, userData, "proxy-secret")
 }

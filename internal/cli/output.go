@@ -13,6 +13,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"kubestead/internal/host"
+	"kubestead/internal/redact"
 	"kubestead/internal/ui"
 )
 
@@ -41,8 +42,10 @@ func (a *app) result(value any, text func(io.Writer)) error {
 
 func (a *app) note(format string, args ...any) { sayf(a.stderr, format, args...) }
 
-// sayf writes a sentence that fits the window.
-func sayf(w io.Writer, format string, args ...any) { ui.Note(w, fmt.Sprintf(format, args...)) }
+// sayf writes a sentence that fits the window. Parts of it may be a cloud's or a node's own words.
+func sayf(w io.Writer, format string, args ...any) {
+	ui.Note(w, redact.Printable(fmt.Sprintf(format, args...)))
+}
 
 // list writes a heading and its items, or nothing.
 func list(w io.Writer, heading string, items []string) {

@@ -200,7 +200,7 @@ func TestRefusedUserDataIsNotShown(t *testing.T) {
 		Name: w.demo, FlavorID: w.offer.Flavors[0].ID, ImageID: w.offer.Images[0].ID, UserData: data, Tags: []string{}, Metadata: map[string]string{},
 		PortIDs: []string{"0e9d4c52-5b0a-4d51-9c5e-000000000000"}, GroupID: "0e9d4c52-5b0a-4d51-9c5e-000000000001",
 	})
-	w.contains(err, "400", "user_data", "[redacted]")
+	w.contains(err, "400", "user_data", "[hidden]")
 	if err != nil && strings.Contains(err.Error(), base64.StdEncoding.EncodeToString(data)[:16]) {
 		t.Errorf("the error shows user data: %v", err)
 	}

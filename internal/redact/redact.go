@@ -29,7 +29,7 @@ var shapes = sync.OnceValue(func() (all []*regexp.Regexp) {
 		`((?i:Authorization: \w+|X-(?:Auth|Subject)-Token:|Bearer) )[\w.+/=-]{12,}`,
 		`()\beyJ[\w-]+\.[\w-]+\.[\w-]+`,   // a service account's token
 		`()\b[a-z0-9]{6}\.[a-z0-9]{16}\b`, // a join token
-		`()[A-Za-z0-9+/]{200,}=*`,         // a key or user data, in base64
+		`()[A-Za-z0-9+/]{100,}=*`,         // a key or user data, in base64
 	} {
 		all = append(all, regexp.MustCompile(shape))
 	}
@@ -38,14 +38,19 @@ var shapes = sync.OnceValue(func() (all []*regexp.Regexp) {
 
 var urlLogin = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(://)[^\s/]+@`) })
 
-// Text hides the known secrets and whatever has the shape of one, and leaves nothing that could steer a terminal.
-func Text(text string, known ...string) string {
-	text = strings.Map(func(r rune) rune {
+// Printable leaves nothing that could steer a terminal.
+func Printable(text string) string {
+	return strings.Map(func(r rune) rune {
 		if unicode.IsControl(r) && r != '\n' && r != '\t' {
 			return -1
 		}
 		return r
 	}, ansi.Strip(strings.ToValidUTF8(text, "?")))
+}
+
+// Text is Printable, and hides the known secrets and whatever has the shape of one.
+func Text(text string, known ...string) string {
+	text = Printable(text)
 	// The longest go first: one that holds another would no longer be found, and the rest of it would show.
 	for _, secret := range slices.SortedFunc(slices.Values(known), func(a, b string) int { return len(b) - len(a) }) {
 		if len(secret) >= shortestSecret {

@@ -31,7 +31,7 @@ func (c *Config) readAuth(s *settings) error {
 		}
 		return c.readSecret(s, "application_credential_secret", &c.auth.ApplicationCredentialSecret)
 	default:
-		return fmt.Errorf("%s %q is not supported, only password, token and v3applicationcredential; "+
+		return fmt.Errorf("%s %q is not supported, only password, token, aksk and v3applicationcredential; "+
 			"make a credential with `openstack application credential create`, and log in with that", s.name("auth_type"), method)
 	}
 }

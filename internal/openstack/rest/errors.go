@@ -18,6 +18,7 @@ import (
 	"github.com/gophercloud/gophercloud/v2"
 
 	"kubestead/internal/engine"
+	"kubestead/internal/redact"
 )
 
 // Error is a service's refusal of a call.
@@ -133,14 +134,11 @@ func readFault(body []byte) (kind, message string) {
 	return "", string(body)
 }
 
-// User data travels as one long word of base64, and holds a private key.
-var secret = regexp.MustCompile(`[A-Za-z0-9+/=]{100,}|(?s)-----BEGIN [A-Z ]*PRIVATE KEY.*`)
-
 const longestMessage = 500
 
-// Redact makes a service's words fit to show: one short line, with no user data.
+// Redact makes a service's words fit to show: one short line, with no user data or other secret.
 func Redact(message string) string {
-	message = strings.Join(strings.Fields(secret.ReplaceAllString(message, "[redacted]")), " ")
+	message = strings.Join(strings.Fields(redact.Text(message)), " ")
 	if runes := []rune(message); len(runes) > longestMessage {
 		return string(runes[:longestMessage]) + "…"
 	}

@@ -38,7 +38,7 @@ func TestWhatIsWorthARetry(t *testing.T) {
 		{409, `{"NeutronError": {"type": "SubnetInUse", "message": "has ports"}}`, "has ports", true},
 		{409, `{"faultstring": "Load Balancer 1 is immutable", "debuginfo": null}`, "immutable", true},
 		{409, `{"conflictingRequest": {"code": 409, "message": "Instance 1 is locked"}}`, "locked", false},
-		{400, `{"badRequest": {"message": "Value: ` + strings.Repeat("c2Vj", 30) + ` is too long"}}`, "Value: [redacted] is too long", false},
+		{400, `{"badRequest": {"message": "Value: ` + strings.Repeat("c2Vj", 30) + ` is too long"}}`, "Value: [hidden] is too long", false},
 		{200, `{"welcome": "to the proxy"}`, `no readable "ports"`, false},
 	} {
 		_, err := serving(t, func(w http.ResponseWriter, _ *http.Request) {
