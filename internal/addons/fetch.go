@@ -7,7 +7,6 @@ import (
 	"crypto/sha256"
 	"fmt"
 	"io"
-	"net/http"
 	"net/url"
 	"slices"
 	"strings"
@@ -22,6 +21,7 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"kubestead/api"
+	"kubestead/internal/artifacts"
 	"kubestead/internal/engine"
 )
 
@@ -115,25 +115,12 @@ func fromRepository(ctx context.Context, c api.Chart) ([]byte, error) {
 }
 
 func download(ctx context.Context, at *url.URL) ([]byte, error) {
-	request, err := http.NewRequestWithContext(ctx, http.MethodGet, at.String(), nil)
+	body, err := artifacts.Fetch(ctx, at.String())
 	if err != nil {
 		return nil, err
 	}
-	// Otherwise net/http unpacks an archive that a server labels with Content-Encoding: gzip.
-	request.Header.Set("Accept-Encoding", "identity")
-	response, err := http.DefaultClient.Do(request)
-	if err != nil {
-		return nil, engine.Passing(err)
-	}
-	defer response.Body.Close()
-	if code := response.StatusCode; code != http.StatusOK {
-		err := fmt.Errorf("%s answered %s", at.Redacted(), response.Status)
-		if code >= http.StatusInternalServerError || code == http.StatusTooManyRequests {
-			err = engine.Passing(err)
-		}
-		return nil, err
-	}
-	return readDownload(response.Body)
+	defer body.Close()
+	return readDownload(body)
 }
 
 func readDownload(content io.Reader) ([]byte, error) {

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"net/http"
 	"slices"
 	"strings"
 	"sync"
@@ -15,7 +14,6 @@ import (
 	"github.com/google/go-containerregistry/pkg/name"
 	v1 "github.com/google/go-containerregistry/pkg/v1"
 	"github.com/google/go-containerregistry/pkg/v1/remote"
-	"github.com/google/go-containerregistry/pkg/v1/remote/transport"
 	"golang.org/x/sync/errgroup"
 
 	"kubestead/internal/versions"
@@ -115,29 +113,6 @@ func downloadFile(ctx context.Context, writer *Writer, file File, arch string) e
 	}
 	if got != want {
 		return fmt.Errorf("%s has the SHA-256 %s, but its published checksum is %s; try again, and check the mirror or proxy if it persists", file.Asset(), got, want)
-	}
-	return nil
-}
-
-func get(ctx context.Context, url string, out io.Writer) error {
-	request, err := http.NewRequestWithContext(ctx, http.MethodGet, url, nil)
-	if err != nil {
-		return err
-	}
-	// Otherwise net/http unpacks a .tar.gz that a server labels with Content-Encoding: gzip.
-	request.Header.Set("Accept-Encoding", "identity")
-	client := http.Client{Transport: transport.NewRetry(remote.DefaultTransport, transport.WithRetryStatusCodes(
-		http.StatusTooManyRequests, http.StatusInternalServerError, http.StatusBadGateway, http.StatusServiceUnavailable, http.StatusGatewayTimeout))}
-	response, err := client.Do(request)
-	if err != nil {
-		return err
-	}
-	defer response.Body.Close()
-	if response.StatusCode != http.StatusOK {
-		return fmt.Errorf("%s answered %s; check that the version exists and that any mirror holds this file", request.URL.Redacted(), response.Status)
-	}
-	if _, err := io.Copy(out, response.Body); err != nil {
-		return fmt.Errorf("downloading %s: %w", request.URL.Redacted(), err)
 	}
 	return nil
 }

@@ -1,0 +1,52 @@
+package artifacts
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"net/http"
+	"slices"
+
+	"github.com/google/go-containerregistry/pkg/v1/remote"
+	"github.com/google/go-containerregistry/pkg/v1/remote/transport"
+
+	"kubestead/internal/engine"
+)
+
+var passingCodes = []int{
+	http.StatusTooManyRequests, http.StatusInternalServerError, http.StatusBadGateway, http.StatusServiceUnavailable, http.StatusGatewayTimeout,
+}
+
+// Fetch opens a download. It tries as often as a registry is tried, and marks the errors that a step may wait out.
+func Fetch(ctx context.Context, url string) (io.ReadCloser, error) {
+	request, err := http.NewRequestWithContext(ctx, http.MethodGet, url, nil)
+	if err != nil {
+		return nil, err
+	}
+	// Otherwise net/http unpacks a .tar.gz that a server labels with Content-Encoding: gzip.
+	request.Header.Set("Accept-Encoding", "identity")
+	client := http.Client{Transport: transport.NewRetry(remote.DefaultTransport, transport.WithRetryStatusCodes(passingCodes...))}
+	response, err := client.Do(request)
+	if err != nil {
+		return nil, engine.Passing(err)
+	}
+	if response.StatusCode == http.StatusOK {
+		return response.Body, nil
+	}
+	defer response.Body.Close()
+	err = fmt.Errorf("%s answered %s", request.URL.Redacted(), response.Status)
+	if slices.Contains(passingCodes, response.StatusCode) {
+		err = engine.Passing(err)
+	}
+	return nil, err
+}
+
+func get(ctx context.Context, url string, out io.Writer) error {
+	body, err := Fetch(ctx, url)
+	if err != nil {
+		return fmt.Errorf("%w; check that the version exists and that any mirror holds this file", err)
+	}
+	defer body.Close()
+	_, err = io.Copy(out, body)
+	return err
+}
