@@ -96,6 +96,7 @@ func (l *lock) Renew(ctx context.Context) error {
 	return failure
 }
 
+// Release is content with a majority: a host that has died meanwhile must not fail the run, and its lease runs out.
 func (l *lock) Release(ctx context.Context) error {
 	failures := make([]error, len(l.voters))
 	var wg sync.WaitGroup
@@ -105,5 +106,9 @@ func (l *lock) Release(ctx context.Context) error {
 		})
 	}
 	wg.Wait()
+	failures = slices.DeleteFunc(failures, func(err error) bool { return err == nil })
+	if len(l.voters)-len(failures) >= l.majority {
+		return nil
+	}
 	return errors.Join(failures...)
 }

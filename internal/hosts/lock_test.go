@@ -138,3 +138,19 @@ func TestTheLockNeedsAMajority(t *testing.T) {
 		t.Errorf("with one host: %v", err)
 	}
 }
+
+func TestAHostThatDiesUnderTheLockDoesNotFailItsRelease(t *testing.T) {
+	all, leases := controlPlane(t)
+	lock := all.Lock()
+	succeed(t, lock.Acquire(t.Context(), "run"))
+	down := func(context.Context, string, string) (net.Conn, error) { return nil, errors.New("no route to host") }
+	all[2].Conn = host.New(host.Target{Address: "gone:22", Dial: down})
+	succeed(t, lock.Release(t.Context()))
+	if _, err := os.Stat(leases[0]); err == nil {
+		t.Error("a host that answers still has the lease")
+	}
+	all[1].Conn = all[2].Conn
+	if lock.Release(t.Context()) == nil {
+		t.Error("a minority passed for a release")
+	}
+}

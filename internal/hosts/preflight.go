@@ -226,7 +226,8 @@ func (f *Findings) checkVacancy(spec *api.Spec, h *Host, p probe) {
 	if h.controlPlane() {
 		ports = append(ports, spec.API.BackendPort, etcdPort, etcdPeerPort, 2381, 10257, 10259)
 	}
-	if spec.Ingress != nil && spec.Ingress.Controller == api.IngressTraefik && h.controlPlane() == (spec.Workers() == 0) {
+	// Beside servers, the ingress runs on those alone.
+	if spec.OnHosts() && spec.Ingress != nil && spec.Ingress.Controller == api.IngressTraefik && h.controlPlane() == spec.IngressOnControlPlane() {
 		ports = append(ports, 80, 443)
 	}
 	needed := []string{fmt.Sprint("udp/", vxlanPort)}

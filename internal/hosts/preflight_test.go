@@ -77,3 +77,23 @@ func TestTheNewestRecordCounts(t *testing.T) {
 		t.Errorf("got %+v", record)
 	}
 }
+
+func TestOnlyTheIngressNodesNeedItsPorts(t *testing.T) {
+	for besideServers, want := range map[bool]string{false: "[false true]", true: "[false false]"} {
+		cluster, all, measured := sound()
+		spec := &cluster.Spec
+		spec.Ingress, measured.listening = &api.Ingress{Controller: api.IngressTraefik}, []string{"tcp/443"}
+		if besideServers {
+			spec.ControlPlane.Hosts, spec.ControlPlane.Count, spec.Pools = nil, 1, append(spec.Pools, api.Pool{Machines: api.Machines{Count: 1}})
+		}
+		var refused []bool
+		for _, h := range all[:2] {
+			var f Findings
+			f.checkVacancy(spec, h, measured)
+			refused = append(refused, len(f.Problems) > 0)
+		}
+		if got := fmt.Sprint(refused); got != want {
+			t.Errorf("beside servers %v: a control plane and a worker are refused: %s, want %s", besideServers, got, want)
+		}
+	}
+}
