@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"strings"
 	"testing"
+	"time"
 
 	"kubestead/api"
 	"kubestead/internal/engine"
@@ -97,4 +98,16 @@ func TestALaterRoundDeletesOnlyWhatWasApproved(t *testing.T) {
 	}
 	_, err := runRounds(t.Context(), round("a", "b"), declining, func(context.Context, *Plan) (*Plan, error) { return round("a", "b"), nil })
 	checkVerdict(t, "the same round again", err, "no nearer")
+}
+
+func TestStatusPromisesToRenewNoCA(t *testing.T) {
+	now := time.Now()
+	for file, want := range map[string]string{"apiserver.crt": "apply renews it", "etcd/ca.crt": "does not renew a CA"} {
+		state := kube.NodeState{Certificates: map[string]time.Time{"/etc/kubernetes/pki/" + file: now.AddDate(0, 0, 40)}}
+		status := Status{Nodes: []NodeStatus{{Name: "cp-1"}}}
+		status.checkCertificates(&survey{links: map[string]*kube.Link{"cp-1": {State: state}}}, now)
+		if got := strings.Join(status.Warnings, "; "); !strings.Contains(got, want) {
+			t.Errorf("%s: got %q, want %q", file, got, want)
+		}
+	}
 }

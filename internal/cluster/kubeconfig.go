@@ -12,6 +12,9 @@ import (
 	"kubestead/internal/kube"
 )
 
+// KubeconfigTTL is how long one is valid unless the user says otherwise.
+const KubeconfigTTL = 30 * 24 * time.Hour
+
 // Kubeconfig signs a fresh administrator's certificate. It works while the API is down.
 func (c *Cluster) Kubeconfig(ctx context.Context, ttl time.Duration) (*config.Config, error) {
 	s, err := c.locate(ctx)

@@ -36,7 +36,7 @@ type Plan struct {
 	Warnings []string        `json:"warnings,omitempty"`
 	// Unknown says why each node that could not be looked at could not.
 	Unknown map[string]string `json:"unknown,omitempty"`
-	// Unhealthy is what is wrong with a cluster that exists. apply waits for it to pass.
+	// Unhealthy is what is wrong with a cluster that exists. apply waits for its nodes and add-ons to get well.
 	Unhealthy []string `json:"unhealthy,omitempty"`
 	// Open describes each port that is open to the world.
 	Open    []string              `json:"open,omitempty"`

@@ -197,11 +197,15 @@ func (status *Status) checkCertificates(s *survey, now time.Time) {
 		expiry := link.State.Certificates
 		first := slices.MinFunc(slices.Sorted(maps.Keys(expiry)), func(a, b string) int { return expiry[a].Compare(expiry[b]) })
 		status.Nodes[i].CertificatesExpire = expiry[first]
-		day := expiry[first].Format(time.DateOnly)
+		day, remedy, outlook := expiry[first].Format(time.DateOnly), "run `kubestead certs renew`", "apply renews it in its last 30 days"
+		if kube.IsAuthority(first) {
+			remedy = "kubestead does not renew a CA: rotate it by hand, as Kubernetes' manual describes"
+			outlook = remedy
+		}
 		if left := expiry[first].Sub(now); left <= 0 {
-			status.Problems = append(status.Problems, fmt.Sprintf("%s: %s expired on %s; run `kubestead certs renew`", n.Name, first, day))
+			status.Problems = append(status.Problems, fmt.Sprintf("%s: %s expired on %s; %s", n.Name, first, day, remedy))
 		} else if left < certificateNotice && first != kube.KubeletCertificate {
-			status.Warnings = append(status.Warnings, fmt.Sprintf("%s: %s expires on %s; apply renews it in its last 30 days", n.Name, first, day))
+			status.Warnings = append(status.Warnings, fmt.Sprintf("%s: %s expires on %s; %s", n.Name, first, day, outlook))
 		}
 	}
 }

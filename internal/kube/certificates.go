@@ -2,7 +2,6 @@ package kube
 
 import (
 	"context"
-	"path"
 	"strings"
 	"time"
 
@@ -13,6 +12,9 @@ import (
 // renewWithin is how near their end apply renews the control plane's certificates.
 const renewWithin = 30 * 24 * time.Hour
 
+// IsAuthority reports whether a node's certificate is that of a CA, which nothing renews.
+func IsAuthority(file string) bool { return strings.HasSuffix(file, "ca.crt") }
+
 // certificatesDue says why a node's certificates need renewing, and whether any has run out.
 // A kubelet renews its own, unless it was away for too long.
 func (s NodeState) certificatesDue() (why string, expired bool) {
@@ -21,7 +23,7 @@ func (s NodeState) certificatesDue() (why string, expired bool) {
 	}
 	for file, expiry := range s.Certificates {
 		switch left := expiry.Sub(s.seen); {
-		case strings.HasSuffix(path.Base(file), "ca.crt"):
+		case IsAuthority(file):
 		case left <= 0:
 			return "they have expired", true
 		case left < renewWithin && file != KubeletCertificate:

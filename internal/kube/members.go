@@ -216,7 +216,7 @@ func (p *planner) handOver(ctx context.Context, members Membership, from Member)
 }
 
 // planStaleMembers removes the members whose machines are gone. One that still
-// answers was joined by other means, and stays.
+// answers, or has a Node that is not ours, was joined by other means, and stays.
 func (p *planner) planStaleMembers() engine.Need {
 	var names []string
 	for _, n := range p.controlPlane {
@@ -228,14 +228,15 @@ func (p *planner) planStaleMembers() engine.Need {
 	addresses := addressesOf(p.controlPlane)
 	isStale := func(m Member) bool {
 		if m.Name != "" {
-			return !slices.Contains(names, m.Name) && !m.Healthy
+			foreign := p.State != nil && p.State.Nodes[m.Name] != nil && !IsOurs(p.State.Nodes[m.Name])
+			return !slices.Contains(names, m.Name) && !m.Healthy && !foreign
 		}
 		known, ok := addresses.Peek()
 		return ok && !slices.ContainsFunc(known, func(a []netip.Addr) bool { return peerURL(a[0]) == m.PeerURL })
 	}
 	step := engine.Step{Name: "remove stale etcd members", Needs: []engine.Need{p.leader.Link, p.authority, addresses}, Waits: true}
 	for _, m := range p.Members {
-		if foreign := p.State != nil && p.State.Nodes[m.Name] != nil && !IsOurs(p.State.Nodes[m.Name]); isStale(m) && !foreign {
+		if isStale(m) {
 			step.Changes = append(step.Changes, engine.Changing(engine.Delete, "etcd-member", cmp.Or(m.Name, m.PeerURL), "its machine is gone")...)
 		}
 	}
