@@ -168,9 +168,6 @@ func (t *task) changeCluster(ctx context.Context, document *formats.Document, o 
 	return t.writeKubeconfig(result, o.Kubeconfig)
 }
 
-// kubeconfigTTL is that of `kubestead kubeconfig`.
-const kubeconfigTTL = 30 * 24 * time.Hour
-
 // writeKubeconfig renews the certificate on each run. Only a new file counts as a change.
 func (t *task) writeKubeconfig(result *cluster.Result, path string) error {
 	if path == "" {
@@ -182,7 +179,7 @@ func (t *task) writeKubeconfig(result *cluster.Result, path string) error {
 	if t.checkMode {
 		return nil
 	}
-	fresh, err := result.Kubeconfig(kubeconfigTTL)
+	fresh, err := result.Kubeconfig(cluster.KubeconfigTTL)
 	if err != nil {
 		return err
 	}

@@ -41,7 +41,7 @@ resumes. It succeeds once every node is Ready and a pod has reached a Service by
 				return err
 			}
 			if kubeconfig != "" {
-				config, err := result.Kubeconfig(defaultTTL)
+				config, err := result.Kubeconfig(cluster.KubeconfigTTL)
 				if err == nil {
 					err = mergeKubeconfig(config, kubeconfig)
 				}

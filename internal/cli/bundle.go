@@ -24,7 +24,7 @@ mirrors default to that file's.`,
 		Example: "  kubestead bundle --to k8s.tar\n  kubestead bundle --kubernetes 1.33 --arch amd64,arm64",
 		Args:    cobra.NoArgs,
 		RunE: func(command *cobra.Command, _ []string) (err error) {
-			if command.Flags().Changed("file") {
+			if asksForFile(command) {
 				if err := a.load(); err != nil {
 					return err
 				}

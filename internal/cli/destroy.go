@@ -43,7 +43,7 @@ func newDestroyCommand(a *app) *cobra.Command {
 		Example: "  kubestead destroy\n  kubestead destroy --cluster demo --cloud prod --yes",
 		Args:    cobra.NoArgs,
 		RunE: func(command *cobra.Command, args []string) error {
-			if a.source.Cluster == "" || command.Flags().Changed("file") {
+			if a.source.Cluster == "" || asksForFile(command) {
 				if where.Cloud != "" || where.Region != "" {
 					return usagef("--cloud and --region go with --cluster alone; a file names its own cloud")
 				}

@@ -1,8 +1,12 @@
 package cli
 
 import (
+	"errors"
 	"os"
+	"strings"
 	"testing"
+
+	"github.com/spf13/cobra"
 )
 
 const smallest = `apiVersion: kubestead/v1
@@ -43,4 +47,22 @@ func TestExitCodes(t *testing.T) {
 	writeFile(t, "cluster.yaml", smallest+"  network: {pods: [10.200.0.0/16]}\n  cloudProvider: none\n")
 	expectOutput(t, exitRefused, "apply --yes"+infrastructure, "network.pods: cannot change", "cloudProvider: cannot change")
 	expectOutput(t, 0, "destroy --yes", "demo is gone")
+}
+
+func TestNoFlagIsIgnored(t *testing.T) {
+	newcomer(t)
+	writeFile(t, "cluster.yaml", smallest)
+	expectOutput(t, exitUsage, "list -f cluster.yaml --region Other", "a file names its own cloud")
+	for _, command := range []string{"list", "bundle", "destroy --cluster demo --yes"} {
+		expectOutput(t, exitUsage, command+" --patch absent.yaml", "absent.yaml")
+	}
+}
+
+func TestAnErrorCannotSteerTheTerminal(t *testing.T) {
+	var said strings.Builder
+	a := &app{stderr: &said, started: true}
+	a.finish(t.Context(), new(cobra.Command), errors.New("a node said \x1b[2J\x1b]0;title\athis\r\n  and that"))
+	if want := "a node said this\n  and that\n"; said.String() != want {
+		t.Errorf("got %q, want %q", said.String(), want)
+	}
 }

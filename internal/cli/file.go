@@ -21,6 +21,11 @@ func (a *app) withFile(command *cobra.Command) *cobra.Command {
 	return command
 }
 
+// asksForFile tells whether a command that can do without a file is to read one.
+func asksForFile(command *cobra.Command) bool {
+	return command.Flags().Changed("file") || command.Flags().Changed("patch")
+}
+
 func (a *app) read() (_ *formats.File, err error) {
 	if a.file == nil {
 		a.file, err = formats.Read(a.source)

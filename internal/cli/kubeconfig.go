@@ -23,10 +23,8 @@ import (
 	"kubestead/internal/wholefile"
 )
 
-const defaultTTL = 30 * 24 * time.Hour
-
 func newKubeconfigCommand(a *app) *cobra.Command {
-	ttl, merge := defaultTTL, false
+	ttl, merge := cluster.KubeconfigTTL, false
 	command := &cobra.Command{
 		Use:     "kubeconfig",
 		Short:   "Print an administrator's kubeconfig with a fresh certificate",

@@ -31,7 +31,10 @@ func newListCommand(a *app) *cobra.Command {
   kubestead list -f cluster.yaml   # the file's kinds, in its project`,
 		Args: cobra.NoArgs,
 		RunE: func(command *cobra.Command, _ []string) error {
-			if command.Flags().Changed("file") {
+			if asksForFile(command) {
+				if where.Cloud != "" || where.Region != "" {
+					return usagef("--cloud and --region go without -f; a file names its own cloud")
+				}
 				project, inFile, err := a.projectOfFile()
 				if err != nil {
 					return err
@@ -44,6 +47,7 @@ func newListCommand(a *app) *cobra.Command {
 			// Of several clouds, the one that init has written down is surely meant.
 			if is[login.UnnamedError](err) {
 				if project, _, unread := a.projectOfFile(); unread == nil {
+					project.Region = cmp.Or(where.Region, project.Region)
 					found, err = a.findAll(command.Context(), project, kinds)
 				}
 			}
@@ -62,8 +66,7 @@ func newListCommand(a *app) *cobra.Command {
 		return nil
 	})
 	addCloudFlags(command, &where)
-	a.withFile(command).MarkFlagsMutuallyExclusive("file", "cloud")
-	return command
+	return a.withFile(command)
 }
 
 func (a *app) projectOfFile() (where api.OpenStack, kinds []string, _ error) {

@@ -13,6 +13,7 @@ import (
 	"kubestead/internal/engine"
 	"kubestead/internal/fleet"
 	"kubestead/internal/managed"
+	"kubestead/internal/redact"
 )
 
 func newSyncCommand(a *app) *cobra.Command {
@@ -55,7 +56,10 @@ func (a *app) applySite(ctx context.Context, site *fleet.Site, approve func([]en
 	}
 	defer c.Close()
 	c.TrustNewHostKeys(a.trustHostKeyUnasked)
-	result, err := c.Apply(ctx, cluster.Scope{}, cluster.Consent{Approve: func(plan *cluster.Plan) error { return approve(plan.Changes) }})
+	result, err := c.Apply(ctx, cluster.Scope{}, cluster.Consent{Approve: func(plan *cluster.Plan) error {
+		warnOf(ctx, plan.Warnings)
+		return approve(plan.Changes)
+	}})
 	if err != nil {
 		return nil, err
 	}
@@ -67,11 +71,21 @@ func applyResources(ctx context.Context, resources []managed.Resource, approve f
 	if err != nil {
 		return nil, err
 	}
-	plan, err := set.Apply(ctx, func(plan *managed.Plan) error { return approve(plan.Changes) })
+	plan, err := set.Apply(ctx, func(plan *managed.Plan) error {
+		warnOf(ctx, plan.Warnings)
+		return approve(plan.Changes)
+	})
 	if err != nil {
 		return nil, err
 	}
 	return plan.Changes, nil
+}
+
+// warnOf passes on the warnings of a plan that nobody is shown.
+func warnOf(ctx context.Context, warnings []string) {
+	for _, warning := range warnings {
+		engine.Warn(ctx, "%s", warning)
+	}
 }
 
 func (a *app) showSiteStatus(s fleet.Status) {
@@ -89,5 +103,5 @@ func (a *app) showSiteStatus(s fleet.Status) {
 	if s.Error != "" {
 		line += "\n    " + strings.ReplaceAll(s.Error, "\n", "\n    ")
 	}
-	fmt.Fprintln(a.stdout, line)
+	fmt.Fprintln(a.stdout, redact.Printable(line))
 }
