@@ -74,13 +74,17 @@ func (p Plugin) installAt(link string) error {
 
 func relink(target, link string) error {
 	target, err := filepath.Abs(target)
-	if err == nil {
-		err = removeIfThere(link)
+	if err == nil && !leadsTo(link, target) {
+		err = errors.Join(removeIfThere(link), os.Symlink(target, link))
 	}
-	if err != nil {
-		return err
-	}
-	return os.Symlink(target, link)
+	return err
+}
+
+// leadsTo is also true of a link that is given as its own target.
+func leadsTo(link, target string) bool {
+	linked, _ := os.Stat(link)
+	wanted, _ := os.Stat(target)
+	return os.SameFile(linked, wanted)
 }
 
 func removeIfThere(path string) error {
