@@ -155,7 +155,8 @@ func (k *keystone) listProjects(r *request) (reply, error) {
 	}
 	projects := []projectView{}
 	for _, u := range k.users {
-		if r.wants("name", u.project.Name) && r.wants("domain_id", u.project.Domain.ID) {
+		listed := slices.ContainsFunc(projects, func(p projectView) bool { return p.ID == u.project.ID })
+		if !listed && r.wants("name", u.project.Name) && r.wants("domain_id", u.project.Domain.ID) {
 			projects = append(projects, viewProject(u.project))
 		}
 	}
