@@ -72,7 +72,8 @@ func killAtKubeletSwap(t *testing.T, c *testCluster, node string) {
 // checkFullDisk moves a member's data to a small disk, and fills that until the member dies. The file asks for an upgrade.
 func checkFullDisk(t *testing.T, c *testCluster, node string) {
 	t.Helper()
-	onGuest(node, `systemctl stop kubelet; pkill -9 -x etcd; while pgrep -x etcd; do sleep 0.1; done
+	// The API server ends too: it would hang without etcd, and a kubelet that starts waits minutes for one that hangs.
+	onGuest(node, `systemctl stop kubelet; pkill -9 -x 'etcd|kube-apiserver'; while pgrep -x etcd; do sleep 0.1; done
 mv /var/lib/etcd /var/lib/moved && mkdir /var/lib/etcd && mount -t tmpfs -o size=400m,mode=700 small /var/lib/etcd &&
 cp -a /var/lib/moved/. /var/lib/etcd && systemctl start kubelet`).ok(t)
 	eventually(t, func() error { return c.run("status").err() })
