@@ -3,12 +3,10 @@ package cli
 import (
 	"context"
 	"errors"
-	"fmt"
 	"time"
 
 	"github.com/spf13/cobra"
 
-	"kubestead/api"
 	"kubestead/internal/cluster"
 	"kubestead/internal/engine"
 	"kubestead/internal/ui"
@@ -39,15 +37,12 @@ func (f *consentFlags) ask(ctx context.Context, a *app, question string) cluster
 // approve returns an error unless the changes, which have been shown, may be made.
 func (f *consentFlags) approve(ctx context.Context, a *app, question string, changes []engine.Change) error {
 	defer func() { f.given = time.Now() }()
-	if f.yes {
-		for _, change := range changes {
-			if change.Disruption == engine.Deletes && !f.allowDelete {
-				return fmt.Errorf("the plan %s; --yes needs --allow-delete for that", loss(change))
-			}
-		}
+	switch {
+	case f.yes && f.allowDelete:
 		return nil
-	}
-	if !ui.IsTerminal(a.stdin) {
+	case f.yes:
+		return cluster.RefuseLoss(changes, "--yes")
+	case !ui.IsTerminal(a.stdin):
 		return errors.New("there is no terminal to ask on; use --yes to go ahead")
 	}
 	agreed, err := ui.Confirm(ctx, a.stdin, a.stderr, question)
@@ -55,13 +50,6 @@ func (f *consentFlags) approve(ctx context.Context, a *app, question string, cha
 		return errors.New("the plan was declined")
 	}
 	return err
-}
-
-func loss(change engine.Change) string {
-	if change.Kind == api.KindMagnumCluster {
-		return "removes nodes of " + change.Name
-	}
-	return "removes " + change.Name + ", which has joined the cluster"
 }
 
 // elapsed words the time since consent, or is empty if none was needed.

@@ -9,12 +9,12 @@ import (
 	"os"
 	"path"
 	"runtime/debug"
-	"slices"
 	"strings"
 	"sync"
 	"time"
 
 	"kubestead/api"
+	"kubestead/internal/cluster"
 	"kubestead/internal/engine"
 	"kubestead/internal/formats/siteconfig"
 )
@@ -281,13 +281,8 @@ func (r *run) listener(site *Site) engine.Listener {
 }
 
 func (r *run) approve(changes []engine.Change) error {
-	i := slices.IndexFunc(changes, func(c engine.Change) bool { return c.Disruption == engine.Deletes })
-	if i < 0 || r.AllowDelete {
+	if r.AllowDelete {
 		return nil
 	}
-	loss := changes[i].Name
-	if changes[i].Kind == api.KindMagnumCluster {
-		loss = "nodes of " + loss // keepsClusters has refused the deletion of the whole.
-	}
-	return fmt.Errorf("the plan removes %s; sync needs --allow-delete for that", loss)
+	return cluster.RefuseLoss(changes, "sync")
 }

@@ -122,7 +122,7 @@ func (o *outcome) says(texts ...string) *outcome {
 	return o
 }
 
-func cluster(name, more string) string {
+func clusterFile(name, more string) string {
 	return "apiVersion: kubestead/v1\nkind: Cluster\nmetadata: {name: " + name + "}\nspec:\n  controlPlane: {hosts: [{address: 192.0.2.1}]}\n  " + more + "\n"
 }
 
@@ -141,15 +141,15 @@ spec: {clusterName: new, nodes: [{hostName: node}]}
 
 func TestEachFileOfAKnownKind(t *testing.T) {
 	got := newRemote(t, files{
-		"a.yaml": cluster("a", ""), "a.patch.yaml": "spec: {ssh: {user: admin}}",
+		"a.yaml": clusterFile("a", ""), "a.patch.yaml": "spec: {ssh: {user: admin}}",
 		"deep/sites.yml": siteConfig("b", "c", "d, holdInstallation: true"), "deep/c.patch.yaml": "spec: {ssh: {user: core}}",
 		"deep/loop": "->..", "new.yaml": instance, "typo.patch.yaml": "spec: {}",
 		"other.yaml":     "apiVersion: cluster.x-k8s.io/v1beta1\nkind: Cluster\nspec: {}",
 		"playbook.yaml":  "secret: !vault x",
-		".ci/a.yaml":     cluster("hidden", ""),
-		"app/Chart.yaml": "name: app", "app/templates/a.yaml": cluster("{{", ""),
-		"bad.yaml": cluster("bad", "nonsense: 1"), "broken.yaml": cluster("[", ""),
-		"twin-1.yaml": cluster("twin", ""), "twin-2.yaml": siteConfig("twin"),
+		".ci/a.yaml":     clusterFile("hidden", ""),
+		"app/Chart.yaml": "name: app", "app/templates/a.yaml": clusterFile("{{", ""),
+		"bad.yaml": clusterFile("bad", "nonsense: 1"), "broken.yaml": clusterFile("[", ""),
+		"twin-1.yaml": clusterFile("twin", ""), "twin-2.yaml": siteConfig("twin"),
 	}).once(Options{}).is(
 		"a.yaml:a=unchanged", "deep/sites.yml:b=unchanged", "deep/sites.yml:c=unchanged", "deep/sites.yml:d=held", "new.yaml:new=unchanged",
 		"bad.yaml:bad=invalid", "broken.yaml:=invalid", "twin-1.yaml:twin=invalid", "twin-2.yaml:twin=invalid",
@@ -184,11 +184,11 @@ func TestKustomization(t *testing.T) {
 }
 
 func TestRefAndPath(t *testing.T) {
-	r := newRemote(t, files{"north/a.yaml": cluster("a", ""), "south/b.yaml": cluster("b", "")})
+	r := newRemote(t, files{"north/a.yaml": clusterFile("a", ""), "south/b.yaml": clusterFile("b", "")})
 	first := r.git("rev-parse", "HEAD")
 	r.git("tag", "--annotate", "--message=one", "v1")
 	r.git("branch", "stable")
-	r.commit(files{"north/c.yaml": cluster("c", "")})
+	r.commit(files{"north/c.yaml": clusterFile("c", "")})
 	for _, ref := range []string{"v1", "stable", first} {
 		r.once(Options{Ref: ref, Path: "north/"}).is("north/a.yaml:a=unchanged").says(first)
 	}
@@ -199,18 +199,18 @@ func TestRefAndPath(t *testing.T) {
 
 func TestNothingOutsideTheCheckoutIsRead(t *testing.T) {
 	outside := filepath.Join(t.TempDir(), "outside.yaml")
-	if err := os.WriteFile(outside, []byte(cluster("private", "")), 0o600); err != nil {
+	if err := os.WriteFile(outside, []byte(clusterFile("private", "")), 0o600); err != nil {
 		t.Fatal(err)
 	}
 	up := strings.Repeat("../", 12) + outside[1:]
 	for _, path := range []string{outside, up, "absolute", "relative", "dir/outside.yaml", "~/outside.yaml"} {
 		repository := files{
 			"absolute": "->" + outside, "relative": "->" + up, "dir": "->" + filepath.Dir(outside),
-			"link.yaml": "->" + up, "patched.yaml": cluster("patched", ""), "patched.patch.yaml": "->" + outside,
-			"key.yaml":             cluster("key", "ssh: {privateKey: "+path+"}"),
-			"bundle.yaml":          cluster("bundle", "artifacts: {bundle: "+path+"}"),
-			"manifest.yaml":        cluster("manifest", "addons: {manifests: ["+path+"]}"),
-			"login.yaml":           cluster("login", "registries: [{name: a.example.net, loginFile: "+path+"}]"),
+			"link.yaml": "->" + up, "patched.yaml": clusterFile("patched", ""), "patched.patch.yaml": "->" + outside,
+			"key.yaml":             clusterFile("key", "ssh: {privateKey: "+path+"}"),
+			"bundle.yaml":          clusterFile("bundle", "artifacts: {bundle: "+path+"}"),
+			"manifest.yaml":        clusterFile("manifest", "addons: {manifests: ["+path+"]}"),
+			"login.yaml":           clusterFile("login", "registries: [{name: a.example.net, loginFile: "+path+"}]"),
 			"template.yaml":        siteConfig("template, crTemplates: {AgentClusterInstall: " + path + "}"),
 			"k/kustomization.yaml": "generators: [" + strings.Replace("../"+path, "..//", "/", 1) + "]",
 		}
@@ -226,7 +226,7 @@ func TestNothingOutsideTheCheckoutIsRead(t *testing.T) {
 
 	// A chart is a directory, which Helm walks by itself.
 	newRemote(t, files{
-		"a.yaml": cluster("a", "addons: {helm: [{name: app, chart: ./app}]}"), "shared.txt": "shared",
+		"a.yaml": clusterFile("a", "addons: {helm: [{name: app, chart: ./app}]}"), "shared.txt": "shared",
 		"app/Chart.yaml": "name: app", "app/leak": "->" + up, "app/here": "->.", "app/sly": "->here/../..", "app/inside": "->../shared.txt",
 	}).once(Options{Apply: func(_ context.Context, site *Site, _ func([]engine.Change) error) ([]engine.Change, error) {
 		for name, readable := range map[string]bool{"leak": false, "sly": false, "inside": true} {
@@ -240,7 +240,7 @@ func TestNothingOutsideTheCheckoutIsRead(t *testing.T) {
 
 func TestDeletingNeedsConsent(t *testing.T) {
 	r := newRemote(t, files{
-		"a.yaml":    cluster("a", ""),
+		"a.yaml":    clusterFile("a", ""),
 		"gone.yaml": "apiVersion: kubestead/v1\nkind: MagnumCluster\nmetadata: {name: old}\nspec: {state: absent}",
 	})
 	shrink := func(_ context.Context, _ *Site, approve func([]engine.Change) error) ([]engine.Change, error) {
@@ -275,7 +275,7 @@ func TestSitesRunTogetherAndFailAlone(t *testing.T) {
 }
 
 func TestRoundsFollowCommitsPastASiteThatHangs(t *testing.T) {
-	r := newRemote(t, files{"slow.yaml": cluster("slow", ""), "a.yaml": cluster("a", "")})
+	r := newRemote(t, files{"slow.yaml": clusterFile("slow", ""), "a.yaml": clusterFile("a", "")})
 	ctx, cancel := context.WithCancel(t.Context())
 	defer cancel()
 	news, done, slowStarts := make(chan string), make(chan error), make(chan bool, 1000)
@@ -303,7 +303,7 @@ func TestRoundsFollowCommitsPastASiteThatHangs(t *testing.T) {
 		}
 	}
 	await("a at ")
-	commit := r.commit(files{"a.yaml": "", "b.yaml": cluster("b", "")})
+	commit := r.commit(files{"a.yaml": "", "b.yaml": clusterFile("b", "")})
 	await("a is no longer in the repository, and is left running")
 	await("b at " + commit)
 	cancel()

@@ -35,8 +35,6 @@ type Request struct {
 
 // Config is a login that has not been tried yet.
 type Config struct {
-	// Cloud is the entry's name, and empty for a login made of variables.
-	Cloud string
 	// Source says where the login came from, for messages.
 	Source  string
 	AuthURL string
@@ -75,7 +73,7 @@ func Resolve(r Request) (*Config, error) {
 		return nil, err
 	}
 	c := &Config{
-		Cloud: s.cloud, Source: s.source, Region: s.region, wrap: r.caller.Wrap,
+		Source: s.source, Region: s.region, wrap: r.caller.Wrap,
 		caFile:   home.Expand(s.get("cacert"), env["HOME"]),
 		certFile: home.Expand(s.get("cert"), env["HOME"]),
 		keyFile:  home.Expand(s.get("key"), env["HOME"]),

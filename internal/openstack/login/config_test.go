@@ -70,7 +70,7 @@ func TestOpenrc(t *testing.T) {
 		"OS_AUTH_URL=https://keystone.test", "OS_USERNAME=ann", "OS_PASSWORD=a=b", "OS_USER_DOMAIN_NAME=people",
 		"OS_TENANT_NAME=web", "OS_PROJECT_DOMAIN_ID=d1", "OS_REGION_NAME=one", "OS_PROJECT_ID=", "OS_INSECURE=true"))
 	wantAuth(t, c, tokens.AuthOptions{Username: "ann", Password: "a=b", DomainName: "people", Scope: tokens.Scope{ProjectName: "web", DomainID: "d1"}})
-	if c.Cloud != "" || c.Region != "one" || !c.Insecure {
+	if strings.Contains(c.Source, "clouds.yaml") || c.Region != "one" || !c.Insecure {
 		t.Errorf("got %+v", c)
 	}
 }
@@ -97,7 +97,7 @@ func TestLayersAndSpellings(t *testing.T) {
 	})
 	c := resolve(t, r)
 	wantAuth(t, c, tokens.AuthOptions{Username: "ann", Password: "1.10", DomainName: "corp", Scope: tokens.Scope{ProjectName: "web", DomainID: "default"}})
-	if c.Cloud != "only" || c.AuthURL != "https://corp.test" || c.caFile != filepath.Join(r.Dirs[0], "ca.pem") || filepath.Base(c.secretFrom) != "secure.json" {
+	if !strings.Contains(c.Source, "only") || c.AuthURL != "https://corp.test" || c.caFile != filepath.Join(r.Dirs[0], "ca.pem") || filepath.Base(c.secretFrom) != "secure.json" {
 		t.Errorf("got %+v", c)
 	}
 }

@@ -18,7 +18,7 @@ const variablesSource = "the OS_ variables"
 
 // settings are the keys of one login, from all its layers, with - spelled _.
 type settings struct {
-	cloud, source, region string
+	source, region string
 	// auth holds the keys under auth, and outer those beside it.
 	auth, outer map[string]*yamldoc.Node
 }
@@ -44,10 +44,10 @@ func findSettings(r Request, env environ) (*settings, error) {
 	entry := r.caller.Settings
 	if name == "" && r.caller.standsAlone() {
 		s.source = entry.At.File
-	} else if s.cloud, entry, err = files.entry(name); err != nil {
+	} else if name, entry, err = files.entry(name); err != nil {
 		return nil, err
 	} else {
-		s.source = fmt.Sprintf("cloud %q in %s", s.cloud, entry.At.File)
+		s.source = fmt.Sprintf("cloud %q in %s", name, entry.At.File)
 	}
 	s.lay(files.profile(cmp.Or(entry.Get("profile").String(), entry.Get("cloud").String())))
 	s.lay(entry)
