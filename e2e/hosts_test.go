@@ -85,7 +85,9 @@ pools:
 		slices.SortFunc(outcomes, func(a, b outcome) int { return a.code - b.code })
 		outcomes[0].expect(t, 0, "metal is ready")
 		outcomes[1].expect(t, 3, "locked by")
-		checkSentOnce(t, uploads())
+		if checkSentOnce(t, uploads()); t.Failed() {
+			t.Log(outcomes[0])
+		}
 		c.checkTraffic(t, 1)
 		c.settled(t)
 		c.run("ssh", "worker", "--", "whoami").expect(t, 0, "debian")

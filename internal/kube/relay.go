@@ -45,8 +45,10 @@ rm -rf ` + relayDir + ` /run/systemd/system/` + relayUnit + `*`
 type relay struct {
 	mu       sync.Mutex
 	holdings map[holdingKey]*holding
-	// These are the nodes that took part, those that serve, and those that could not fetch from another.
-	used, serving, cutOff map[*Node]bool
+	// servers start once on each holder. A member that arrives meanwhile waits, or its first fetch would be refused.
+	servers map[*Node]*sync.Once
+	// These are the nodes that took part, and those that could not fetch from another.
+	used, cutOff map[*Node]bool
 }
 
 // holdingKey keeps hosts apart from the servers beside them, whose node ports they do not reach.
@@ -62,7 +64,7 @@ type holding struct {
 }
 
 func newRelay() *relay {
-	return &relay{holdings: map[holdingKey]*holding{}, used: map[*Node]bool{}, serving: map[*Node]bool{}, cutOff: map[*Node]bool{}}
+	return &relay{holdings: map[holdingKey]*holding{}, servers: map[*Node]*sync.Once{}, used: map[*Node]bool{}, cutOff: map[*Node]bool{}}
 }
 
 // deliver runs a script on the node with the member, whole and checked, as its standard input.
@@ -91,7 +93,10 @@ func (r *relay) holderOf(ctx context.Context, n *Node, name string, member *arti
 	if r.holdings[key] == nil {
 		r.holdings[key] = new(holding)
 	}
-	h := r.holdings[key]
+	if r.servers[n] == nil {
+		r.servers[n] = new(sync.Once)
+	}
+	h, server := r.holdings[key], r.servers[n]
 	r.mu.Unlock()
 
 	h.Lock()
@@ -101,10 +106,8 @@ func (r *relay) holderOf(ctx context.Context, n *Node, name string, member *arti
 		if err := upload(ctx, l, name, member); err != nil {
 			return nil, err
 		}
-		if r.mark(r.serving, n) {
-			// If this fails, so does each fetch, and that node is sent its own copy.
-			_, _ = l.Host.Run(ctx, serveScript(l))
-		}
+		// If this fails, so does each fetch, and that node is sent its own copy.
+		server.Do(func() { _, _ = l.Host.Run(ctx, serveScript(l)) })
 		h.holder = l
 	}
 	return h.holder, nil
