@@ -5,15 +5,15 @@ import (
 	"fmt"
 	"io"
 	"net/http"
-	"slices"
 
 	"github.com/google/go-containerregistry/pkg/v1/remote"
 	"github.com/google/go-containerregistry/pkg/v1/remote/transport"
 
 	"kubestead/internal/engine"
+	"kubestead/internal/redact"
 )
 
-var passingCodes = []int{
+var retriedCodes = []int{
 	http.StatusTooManyRequests, http.StatusInternalServerError, http.StatusBadGateway, http.StatusServiceUnavailable, http.StatusGatewayTimeout,
 }
 
@@ -25,7 +25,7 @@ func Fetch(ctx context.Context, url string) (io.ReadCloser, error) {
 	}
 	// Otherwise net/http unpacks a .tar.gz that a server labels with Content-Encoding: gzip.
 	request.Header.Set("Accept-Encoding", "identity")
-	client := http.Client{Transport: transport.NewRetry(remote.DefaultTransport, transport.WithRetryStatusCodes(passingCodes...))}
+	client := http.Client{Transport: transport.NewRetry(remote.DefaultTransport, transport.WithRetryStatusCodes(retriedCodes...))}
 	response, err := client.Do(request)
 	if err != nil {
 		return nil, engine.Passing(err)
@@ -35,7 +35,7 @@ func Fetch(ctx context.Context, url string) (io.ReadCloser, error) {
 	}
 	defer response.Body.Close()
 	err = fmt.Errorf("%s answered %s", request.URL.Redacted(), response.Status)
-	if slices.Contains(passingCodes, response.StatusCode) {
+	if code := response.StatusCode; code >= http.StatusInternalServerError || code == http.StatusTooManyRequests {
 		err = engine.Passing(err)
 	}
 	return nil, err
@@ -47,6 +47,8 @@ func get(ctx context.Context, url string, out io.Writer) error {
 		return fmt.Errorf("%w; check that the version exists and that any mirror holds this file", err)
 	}
 	defer body.Close()
-	_, err = io.Copy(out, body)
-	return err
+	if _, err := io.Copy(out, body); err != nil {
+		return fmt.Errorf("downloading %s: %w", redact.Text(url), err)
+	}
+	return nil
 }
