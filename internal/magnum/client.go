@@ -9,6 +9,8 @@ import (
 	"net/url"
 	"slices"
 
+	"golang.org/x/sync/semaphore"
+
 	"kubestead/internal/managed/reconcile"
 	"kubestead/internal/openstack/login"
 	"kubestead/internal/openstack/rest"
@@ -24,10 +26,13 @@ const (
 )
 
 // Client reaches Magnum in one project. Its exported methods retry passing errors themselves.
-type Client struct{ session *login.Session }
+type Client struct {
+	session *login.Session
+	writing *semaphore.Weighted
+}
 
 // New makes no call. If the cloud has no Magnum, calls give login.ErrNoService.
-func New(session *login.Session) *Client { return &Client{session} }
+func New(session *login.Session) *Client { return &Client{session, semaphore.NewWeighted(everyWrite)} }
 
 func (c *Client) at(version int) rest.Service {
 	return rest.Open(c.session, login.Magnum, rest.Dialect{

@@ -82,7 +82,7 @@ func (p *planner) createTemplate(wanted *api.MagnumTemplate, out *TemplateOutcom
 	out.Actual = engine.Add(p.graph, templateStep(engine.Create, name, out.Expected.Summaries()[0].Detail), func(ctx context.Context) (*Template, error) {
 		return reconcile.CreateOnce(ctx, templateAppears,
 			func(ctx context.Context) (*Template, error) {
-				return call[Template](ctx, c.at(baseVersion), http.MethodPost, "clustertemplates", body)
+				return write[Template](ctx, c, baseVersion, http.MethodPost, "clustertemplates", body)
 			},
 			func(ctx context.Context) (*Template, bool, error) {
 				all, err := c.templates(ctx)

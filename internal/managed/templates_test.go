@@ -5,6 +5,7 @@ import (
 	"net/http"
 	"strings"
 	"testing"
+	"time"
 
 	"kubestead/api"
 	"kubestead/internal/openstack/login"
@@ -123,6 +124,27 @@ func TestMagnumsRefusalsAreShown(t *testing.T) {
 		w.run(1, template("t", "flavorID: m9"), "apply --yes").says("Magnum answered 400", "Unable to find flavor m9.")
 		w.apply(template("t", ""))
 		w.refuses(strings.Replace(template("t", ""), "debian-12", "nothing", 1), `there is no image "nothing"`)
+	})
+}
+
+func TestAMagnumThatIsLoadingItsDriversFailsNoTemplate(t *testing.T) {
+	inWorld(t, func(w *world) {
+		const loadTime = 5 * time.Second
+		var loaded time.Time
+		w.sim.Inject(func(c cloudsim.Call) cloudsim.Fault {
+			switch {
+			case c.Service != cloudsim.Magnum || c.Method != http.MethodPost:
+			case loaded.IsZero():
+				loaded = time.Now().Add(loadTime)
+				return cloudsim.Fault{Delay: loadTime}
+			case time.Now().Before(loaded):
+				return cloudsim.Fault{Status: http.StatusBadRequest, Message: "Cluster type (vm, debian, kubernetes) not supported."}
+			}
+			return cloudsim.Fault{}
+		})
+		w.apply(template("a", "") + template("b", "") + template("c", ""))
+		w.has(api.KindMagnumTemplate, "a:private", "b:private", "c:private")
+		w.run(1, strings.Replace(template("d", ""), "kubernetes", "swarm", 1), "apply --yes").says("Cluster type (vm, swarm) not supported")
 	})
 }
 

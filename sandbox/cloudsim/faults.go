@@ -23,6 +23,8 @@ type Call struct {
 type Fault struct {
 	// Status is answered in place of the real answer: 500, 503, 429, a false 404.
 	Status int
+	// Message goes with Status, in place of its usual text.
+	Message string
 	// RetryAfter is sent with Status, rounded up to seconds.
 	RetryAfter time.Duration
 	// Hang gives no answer until the client gives up.

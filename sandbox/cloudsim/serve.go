@@ -2,6 +2,7 @@ package cloudsim
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"errors"
 	"io"
@@ -102,7 +103,7 @@ func (c *Cloud) serve(w http.ResponseWriter, hr *http.Request, s *service, path 
 	}
 	if fault.Status != 0 {
 		clear(w.Header())
-		status, answer = fault.Status, encode(s.envelope(fail(fault.Status, "%s", http.StatusText(fault.Status))))
+		status, answer = fault.Status, encode(s.envelope(fail(fault.Status, "%s", cmp.Or(fault.Message, http.StatusText(fault.Status)))))
 		if fault.RetryAfter > 0 {
 			w.Header().Set("Retry-After", strconv.Itoa(int(math.Ceil(fault.RetryAfter.Seconds()))))
 		}
