@@ -33,7 +33,8 @@ func (c *Cloud) repairs(balancerID string, have, wanted []rest.Listener) []repai
 			add("add the listener", creating(c.api.Listeners, want))
 			continue
 		}
-		if old.Status == statusUnbuilt {
+		// Setting up a pool sets up its listener too.
+		if old.Status == statusUnbuilt && (old.Pool == nil || old.Pool.Status != statusUnbuilt) {
 			add("set up the listener", updating(c.api.Listeners, old.ID, rest.Fields{"name": old.Name}))
 		}
 		if !sameSet(old.Allowed, want.Allowed) {

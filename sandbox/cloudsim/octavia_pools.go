@@ -48,10 +48,19 @@ func (f poolFields) assign(p *pool) error {
 func (o *octavia) poolKind() partKind[*pool] {
 	return partKind[*pool]{
 		rows: &o.pools, key: "pool", title: "Pool", filters: byBalancer[*pool](),
-		create:  o.createPool,
-		update:  func(r *request, p *pool) error { return updatePart[poolFields](r, "pool", p) },
-		destroy: o.destroyPool,
+		create: o.createPool, update: updatePool, destroy: o.destroyPool,
 	}
+}
+
+// updatePool touches the pool's listeners too.
+func updatePool(r *request, p *pool) error {
+	if err := updatePart[poolFields](r, "pool", p); err != nil {
+		return err
+	}
+	for _, l := range p.Listeners {
+		l.Provisioning = "PENDING_UPDATE"
+	}
+	return nil
 }
 
 func (o *octavia) createPool(r *request) (*pool, error) {

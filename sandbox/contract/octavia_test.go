@@ -51,8 +51,10 @@ func TestPopulatedAmphoraOnAGivenPort(t *testing.T) {
 	// What came in the create call stays pending under an ACTIVE balancer, and only an update frees it. A bug of Zed.
 	pools.has("pools.0.provisioning_status", "PENDING_CREATE")
 	octavia.put("/pools/"+pool+"/members", `{"members": []}`).is(409).says("Pool " + pool + " is immutable")
+	octavia.get("/listeners/"+listener).has("listener.provisioning_status", "PENDING_CREATE")
 	octavia.put("/pools/"+pool, `{"pool": {"description": ""}}`).is(200)
 	settle(balancer)
+	octavia.get("/listeners/"+listener).has("listener.provisioning_status", "ACTIVE")
 	checkBatchUpdate(balancer, "/pools/"+pool+"/members")
 
 	// Octavia puts a group of its own on the port, and the amphora has a port on the subnet.
