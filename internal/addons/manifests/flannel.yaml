@@ -63,11 +63,12 @@ spec:
         - name: flannel
           image: {{ json .Image }}
           command: [sh, /etc/kube-flannel/run.sh]
+          # It waits, since the kubelet takes a second longer to act on a success that follows a failure.
           startupProbe:
-            exec: {command: [sh, -c, "test -s /run/flannel/subnet.env"]}
+            exec: {command: [sh, -c, "until test -s /run/flannel/subnet.env; do sleep 0.05; done"]}
             periodSeconds: 1
             timeoutSeconds: 5
-            failureThreshold: 600
+            failureThreshold: 120
           env:
             # Through the endpoint, flannel need not wait for kube-proxy.
             {{ template "endpoint" .API }}

@@ -83,8 +83,8 @@ spec:
             command:
             - sh
             - -c
-            - test -s /run/flannel/subnet.env
-          failureThreshold: 600
+            - until test -s /run/flannel/subnet.env; do sleep 0.05; done
+          failureThreshold: 120
           periodSeconds: 1
           timeoutSeconds: 5
         volumeMounts:
