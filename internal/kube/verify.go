@@ -1,32 +1,22 @@
 package kube
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"strings"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"kubestead/api"
-	"kubestead/internal/artifacts"
 	"kubestead/internal/engine"
 	"kubestead/internal/kubeclient"
 )
 
 const (
 	nodeReadyTime      = 5 * time.Minute
-	probeTime          = 5 * time.Minute
 	uninitializedTaint = "node.cloudprovider.kubernetes.io/uninitialized"
-	probeName          = "kubestead-probe"
-	probePath          = systemPath + "/pods/" + probeName
 )
-
-// probeScript succeeds once a name resolves through cluster DNS and the Service
-// behind it answers. CoreDNS's metrics are a page that every cluster has.
-const probeScript = `until timeout 1 wget -q -O /dev/null http://kube-dns.kube-system.svc.cluster.local.:9153/metrics; do sleep 0.2; done`
 
 // Finish plans what follows the add-ons: cluster DNS, the proof that the cluster is usable, as far as
 // complete says that pods can run, and only then the eviction of nodes that still serve. userDial is how
@@ -129,46 +119,4 @@ func (p *planner) awaitNodes(ctx context.Context, c *kubeclient.Client) error {
 		return nil
 	})
 	return last.explain(ctx, err, kubeletLog)
-}
-
-// probe runs a pod to its end. One that fails is left for the user to look at.
-func (p *planner) probe(ctx context.Context, c *kubeclient.Client) error {
-	if err := c.Delete(ctx, probePath); err != nil {
-		return err
-	}
-	pod := toYAML(corev1.Pod{
-		TypeMeta:   metav1.TypeMeta{APIVersion: "v1", Kind: "Pod"},
-		ObjectMeta: metav1.ObjectMeta{Name: probeName, Namespace: systemNamespace},
-		Spec: corev1.PodSpec{
-			RestartPolicy:                corev1.RestartPolicyOnFailure,
-			ActiveDeadlineSeconds:        new(int64(2 * probeTime.Seconds())),
-			AutomountServiceAccountToken: new(false),
-			Tolerations:                  []corev1.Toleration{{Operator: corev1.TolerationOpExists}},
-			SecurityContext:              &corev1.PodSecurityContext{RunAsUser: new(int64(65534))},
-			Containers:                   []corev1.Container{{Name: "probe", Image: p.image(artifacts.Busybox).Ref, Command: []string{"sh", "-c", probeScript}}},
-		},
-	})
-	err := engine.Await(ctx, probeTime, func(ctx context.Context) error {
-		found, err := kubeclient.Find[corev1.Pod](ctx, c, probePath)
-		switch {
-		case err != nil:
-			return err
-		case found == nil:
-			// It is refused until the controller manager has made the namespace's service account.
-			return cmp.Or(engine.Passing(c.Apply(ctx, probePath, []byte(pod))), engine.NotYet("the pod is starting"))
-		case len(found.Status.ContainerStatuses) == 0:
-			return engine.NotYet("the pod is starting")
-		}
-		switch state := found.Status.ContainerStatuses[0].State; {
-		case state.Waiting != nil:
-			return engine.NotYet("the pod is starting: %s", strings.TrimSpace(state.Waiting.Reason+" "+state.Waiting.Message))
-		case state.Terminated == nil || state.Terminated.ExitCode != 0:
-			return engine.NotYet("the pod on %s gets no answer from the Service kube-dns", found.Spec.NodeName)
-		}
-		return nil
-	})
-	if err != nil {
-		return fmt.Errorf("%w\n  See `kubectl -n %s describe pod %s`", err, systemNamespace, probeName)
-	}
-	return c.Delete(ctx, probePath)
 }

@@ -100,6 +100,12 @@ func Find[T any](ctx context.Context, c *Client, path string) (*T, error) {
 	return &object, err
 }
 
+// Text reads what is no object, such as a log.
+func (c *Client) Text(ctx context.Context, path string) (string, error) {
+	body, err := send(ctx, c.rest.Get().AbsPath(path))
+	return string(body), err
+}
+
 // Ready gives a Passing error, which names the checks that fail, until the API server is ready.
 func (c *Client) Ready(ctx context.Context) error {
 	body, err := c.rest.Get().AbsPath("/readyz").MaxRetries(0).DoRaw(ctx)
