@@ -38,6 +38,7 @@ func suites() []suite {
 		{cases: []string{"commands"}, runs: [][]string{{"bench/cases/commands.sh"}}},
 		{cases: []string{"bringup"}, runs: bothSides(inSandbox("--hosts 6"+ready, "bringup.sh")...)},
 		{cases: []string{"create"}, runs: bothSides(inSandbox("", "create.sh")...)},
+		{cases: []string{"add-worker"}, runs: [][]string{inSandbox("", "add-worker.sh")}},
 		{cases: []string{"upgrade"}, runs: bothSides(inSandbox("--kubernetes 1.33,1.34 --hosts 5"+ready, "upgrade.sh")...)},
 		{cases: []string{"large"}, runs: [][]string{inSandbox("--hosts 20"+ready, "large.sh")}},
 		{cases: []string{"infra", "noop", "destroy"}, runs: bothSides("bench/cases/infra.sh"), onLab: true},

@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# 3+2 on booted hosts that have the artifacts. Ours then adds a worker.
+# 3+2 on booted hosts that have the artifacts. Ours then adds a host.
 . "${0%/*}/common.sh"
 on_hosts 5
 if [[ $side == peer ]]; then
@@ -8,5 +8,5 @@ if [[ $side == peer ]]; then
 else
 	timed bringup apply bringup
 	on_hosts 6
-	timed add-worker apply add-worker
+	timed add-host apply add-host
 fi

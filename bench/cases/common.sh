@@ -11,12 +11,15 @@ exec 3>&1 1>&2
 
 # timed CASE COMMAND... prints a sample. A command that fails ends the case.
 timed() {
-	local name=$1 started=${EPOCHREALTIME/./} took
-	shift
-	"$@" 3>&-
-	took=$((${EPOCHREALTIME/./} - started))
-	printf '%s %s %d.%06d\n' "$name" "$side" $((took / 1000000)) $((took % 1000000)) >&3
-	echo "$name took $((took / 1000)) ms"
+	local started=${EPOCHREALTIME/./}
+	"${@:2}" 3>&-
+	sample "$1" $((${EPOCHREALTIME/./} - started))
+}
+
+# sample CASE MICROSECONDS
+sample() {
+	printf '%s %s %d.%06d\n' "$1" "$side" $(($2 / 1000000)) $(($2 % 1000000)) >&3
+	echo "$1 took $(($2 / 1000)) ms"
 }
 
 # cluster_file writes cluster.yaml around the spec on standard input.
