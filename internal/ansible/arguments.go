@@ -2,6 +2,7 @@ package ansible
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -190,11 +191,15 @@ func labels(n *yamldoc.Node) (*yamldoc.Node, error) {
 	case body == "":
 		return nil, nil
 	}
-	pair, pairs := regexp.MustCompile(`(?s)^\s*([A-Za-z][\w.-]*)\s*[:=]\s*(.*)$`), newMap()
+	pair, pairs := regexp.MustCompile(`(?s)^\s*([A-Za-z][\w.-]*)\s*([:=])\s*(.*)$`), newMap()
+	var separator string
 	for part := range strings.SplitSeq(body, ",") {
 		switch found := pair.FindStringSubmatch(part); {
-		case found != nil && !strings.HasPrefix(found[2], "//") && !isAddress(part):
-			put(pairs, found[1], text(found[2]))
+		case found != nil && !strings.HasPrefix(found[3], "//") && !isAddress(part):
+			if separator = cmp.Or(separator, found[2]); found[2] != separator {
+				return nil, fmt.Errorf("has keys that end in : and in =, so %q may be a label or part of the value before it; give a dictionary", found[1])
+			}
+			put(pairs, found[1], text(found[3]))
 		case len(pairs.Fields) == 0:
 			return nil, errors.New("must be a dictionary, or text of the form key:value,key:value")
 		default:

@@ -54,6 +54,8 @@ func TestBadArgumentsAreNamed(t *testing.T) {
 		{"coe_cluster_template", aTemplate + "network_driver: weave, docker_volume_size: big", `network_driver: "weave" is not one of`, `docker_volume_size: "big" is not a whole number`},
 		{"coe_cluster_template", aTemplate + "state: gone, wait: maybe", "value of state must be one of", `wait: "maybe"`},
 		{"coe_cluster_template", aTemplate + "labels: nonsense", "labels: must be a dictionary"},
+		{"coe_cluster_template", aTemplate + `labels: "no_proxy=a,host:5000"`, `labels: has keys that end in : and in =, so "host" may be`},
+		{"coe_cluster_template", aTemplate + `labels: "gates:A=true,B=false"`, `"B" may be a label or part of the value before it`},
 		{"coe_cluster_template", aTemplate + "cloud: {auth: {}}, region_name: x", "region_name: cannot be given beside"},
 		{"coe_cluster_template", aTemplate + "cloud: sandbx", `did you mean "sandbox"`},
 		{"coe_cluster", "name: c", "cluster_template_id: is required"},
