@@ -215,9 +215,9 @@ func (p *planner) handOver(ctx context.Context, members Membership, from Member)
 	}
 }
 
-// planStaleMembers removes the members whose machines are gone. One that still
+// staleness tells the members whose machines are gone. One that still
 // answers, or has a Node that is not ours, was joined by other means, and stays.
-func (p *planner) planStaleMembers() engine.Need {
+func (p *planner) staleness(addresses *engine.Value[[][]netip.Addr]) func(Member) bool {
 	var names []string
 	for _, n := range p.controlPlane {
 		names = append(names, n.Name)
@@ -225,8 +225,7 @@ func (p *planner) planStaleMembers() engine.Need {
 	for _, n := range p.Leaving {
 		names = append(names, n.Name)
 	}
-	addresses := addressesOf(p.controlPlane)
-	isStale := func(m Member) bool {
+	return func(m Member) bool {
 		if m.Name != "" {
 			foreign := p.State != nil && p.State.Nodes[m.Name] != nil && !IsOurs(p.State.Nodes[m.Name])
 			return !slices.Contains(names, m.Name) && !m.Healthy && !foreign
@@ -234,6 +233,11 @@ func (p *planner) planStaleMembers() engine.Need {
 		known, ok := addresses.Peek()
 		return ok && !slices.ContainsFunc(known, func(a []netip.Addr) bool { return peerURL(a[0]) == m.PeerURL })
 	}
+}
+
+func (p *planner) planStaleMembers() engine.Need {
+	addresses := addressesOf(p.controlPlane)
+	isStale := p.staleness(addresses)
 	step := engine.Step{Name: "remove stale etcd members", Needs: []engine.Need{p.leader.Link, p.authority, addresses}, Waits: true}
 	for _, m := range p.Members {
 		if isStale(m) {

@@ -1,0 +1,38 @@
+package kube
+
+import (
+	"net/netip"
+	"testing"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"kubestead/internal/engine"
+)
+
+func TestOnlyOurMembersWithoutAMachineAreStale(t *testing.T) {
+	own, other := netip.MustParseAddr("10.0.0.1"), netip.MustParseAddr("10.0.0.2")
+	ours := &corev1.Node{ObjectMeta: metav1.ObjectMeta{Annotations: map[string]string{marksAnnotation: "{}"}}}
+	p := &planner{
+		controlPlane: []*Node{{Name: "staying"}},
+		Inputs: Inputs{
+			Leaving: []*Leaver{{Node: Node{Name: "leaving"}}},
+			State:   &State{Nodes: map[string]*corev1.Node{"gone": ours, "foreign": {}}},
+		},
+	}
+	isStale := p.staleness(engine.Known([][]netip.Addr{{own}}))
+	for member, stale := range map[Member]bool{
+		{Name: "gone"}:                true,
+		{Name: "without a Node"}:      true,
+		{PeerURL: peerURL(other)}:     true,
+		{Name: "gone", Healthy: true}: false,
+		{Name: "foreign"}:             false,
+		{Name: "staying"}:             false,
+		{Name: "leaving"}:             false,
+		{PeerURL: peerURL(own)}:       false,
+	} {
+		if isStale(member) != stale {
+			t.Errorf("%+v: stale is %t", member, !stale)
+		}
+	}
+}
