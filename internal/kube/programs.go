@@ -3,6 +3,7 @@ package kube
 import (
 	"context"
 	"fmt"
+	"maps"
 	"regexp"
 	"slices"
 	"strconv"
@@ -61,13 +62,17 @@ const fetch = `fetch() {
 // programsPart installs whichever of the programs the image lacks.
 func (p *planner) programsPart(n *Node, after ...engine.Need) part {
 	return part{name: partPrograms, settings: settings(p.components.Kubernetes), after: after, script: func(ctx context.Context, l *Link) (*host.Script, error) {
-		found, err := l.Host.Ask(ctx, programVersions)
+		wanted := maps.Clone(programVersions)
+		if !n.controlPlane() {
+			delete(wanted, artifacts.Kubectl)
+		}
+		found, err := l.Host.Ask(ctx, wanted)
 		if err != nil {
 			return nil, err
 		}
 		group, ctx := errgroup.WithContext(ctx)
 		for _, f := range artifacts.Files(p.components, l.State.System.Arch, p.spec.Artifacts.BaseURL) {
-			if p.inPlace(f, found[f.Name]) || f.Name == artifacts.Kubectl && !n.controlPlane() {
+			if wanted[f.Name] == "" || p.inPlace(f, found[f.Name]) {
 				continue
 			}
 			// Each retries alone, so that one failure does not repeat the others' downloads.

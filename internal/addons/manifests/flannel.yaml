@@ -20,7 +20,7 @@ data:
   # The node turns Ready when this file appears, which is once flanneld has its
   # subnet. flanneld names the subnet's first address; host-local wants the one before.
   write-cni-config.sh: |
-    until [ -s /run/flannel/subnet.env ]; do sleep 0.1; done
+    until [ -s /run/flannel/subnet.env ]; do sleep 0.05; done
     . /run/flannel/subnet.env
     ranges=
     add() { ranges="${ranges:+$ranges, }[{\"subnet\": \"$1\"}]"; }

@@ -10,7 +10,7 @@ data:
     done
     exec /opt/bin/flanneld --ip-masq --kube-subnet-mgr --iface="${v4:-$v6}" ${v6:+--public-ipv6="$v6"}
   write-cni-config.sh: |
-    until [ -s /run/flannel/subnet.env ]; do sleep 0.1; done
+    until [ -s /run/flannel/subnet.env ]; do sleep 0.05; done
     . /run/flannel/subnet.env
     ranges=
     add() { ranges="${ranges:+$ranges, }[{\"subnet\": \"$1\"}]"; }
