@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# A third worker for 3+2, on an image that has the artifacts: from the start of its sshd until apply ends.
+# A third worker for 3+2, on an image that has the artifacts: from the start of its sshd until it is Ready, and until apply ends.
 . "${0%/*}/common.sh"
 with_workers() {
 	cluster_file <<-END
@@ -11,9 +11,15 @@ with_workers() {
 	END
 }
 with_workers 2
-kubestead apply --yes
+kubestead apply --yes --kubeconfig "$KUBECONFIG"
+worker=bench-workers-3
+# It ends with the sandbox.
+kubectl get nodes --watch --no-headers 3>&- | while read -r name status _; do
+	[[ $name != "$worker" || $status != Ready ]] || echo "${EPOCHREALTIME/./}"
+done >ready 3>&- &
 with_workers 3
 apply add-worker
 ended=${EPOCHREALTIME/./}
-listening=$(kubestead-sandbox exec --guest bench-workers-3 -- journalctl -o short-unix -u ssh | awk '/Server listening/ && !seen++ { print $1 }')
+listening=$(kubestead-sandbox exec --guest $worker -- journalctl -o short-unix -u ssh | awk '/Server listening/ && !seen++ { print $1 }')
+sample add-worker-ready $(($(head -n 1 ready) - ${listening/./}))
 sample add-worker $((ended - ${listening/./}))
