@@ -2,12 +2,9 @@ package magnum
 
 import (
 	"context"
-	"net/url"
 
 	"kubestead/api"
 	"kubestead/internal/managed/reconcile"
-	"kubestead/internal/openstack/login"
-	"kubestead/internal/openstack/rest"
 )
 
 // Observed is what Magnum had of some resources.
@@ -22,14 +19,12 @@ type Observed struct {
 	// groups are by cluster ID, and images by the name or ID that a template is to move to.
 	groups map[string]nodeGroups
 	images map[string][]image
+	// distros are those of the images that several new templates share, as far as they are known.
+	distros map[string]string
 }
 
-type image struct{ rest.Image }
-
-func (i image) Names() (id, name string) { return i.ID, i.Name }
-
 // Observe reads what Plan needs for those of the resources that are Magnum's. While no template
-// that exists is to change, that is one call, however many there are.
+// is to be made or changed, that is one call, however many there are.
 func (c *Client) Observe(ctx context.Context, resources []api.Managed) (_ *Observed, err error) {
 	o := &Observed{client: c, groups: map[string]nodeGroups{}, images: map[string][]image{}}
 	for _, r := range resources {
@@ -47,16 +42,22 @@ func (c *Client) Observe(ctx context.Context, resources []api.Managed) (_ *Obser
 		return nil, err
 	}
 	clustersMatter, own := len(o.wantedClusters) > 0, c.ownTemplates(o.templates)
+	newOnImage := map[string]int{}
 	for _, wanted := range o.wantedTemplates {
 		t, found, _ := reconcile.Find("", wanted.Metadata.Name, own) // Plan reports a repeated name.
 		absent := wanted.Spec.State == api.Absent
 		clustersMatter = clustersMatter || found && (absent || len(differences(&wanted.Spec, t)) > 0)
+		if !found && !absent {
+			newOnImage[wanted.Spec.ImageID]++
+		}
 		if ref := wanted.Spec.ImageID; found && !absent && ref != t.ImageID && o.images[ref] == nil {
-			if o.images[ref], err = c.images(ctx, ref); err != nil {
+			o.images[ref], err = reconcile.Read(ctx, func(ctx context.Context) ([]image, error) { return c.images(ctx, ref) })
+			if err != nil {
 				return nil, err
 			}
 		}
 	}
+	o.distros = c.sharedDistros(ctx, newOnImage)
 	if !clustersMatter {
 		return o, nil
 	}
@@ -79,16 +80,4 @@ func (o *Observed) observeGroups(ctx context.Context) (err error) {
 		}
 	}
 	return nil
-}
-
-// images asks Glance for those that ref may mean.
-func (c *Client) images(ctx context.Context, ref string) ([]image, error) {
-	filter := "name"
-	if api.IsUUID(ref) {
-		filter = "id"
-	}
-	glance := rest.Open(c.session, login.Image, rest.Dialect{Name: "Glance"})
-	return reconcile.Read(ctx, func(ctx context.Context) ([]image, error) {
-		return rest.List[image](ctx, glance, "images", "images", url.Values{filter: {ref}})
-	})
 }

@@ -79,6 +79,9 @@ func (p *planner) createTemplate(wanted *api.MagnumTemplate, out *TemplateOutcom
 	body := slices.DeleteFunc(templateSettings(&wanted.Spec, &Template{}), func(s setting) bool { return s.wanted == "" }).fields()
 	body["name"] = name
 	out.Expected = with(&Template{FloatingIPEnabled: true, ServerType: new("vm"), Labels: Labels{}}, body)
+	if distro := p.distros[wanted.Spec.ImageID]; distro != "" {
+		body["cluster_distro"] = distro
+	}
 	out.Actual = engine.Add(p.graph, templateStep(engine.Create, name, out.Expected.Summaries()[0].Detail), func(ctx context.Context) (*Template, error) {
 		return reconcile.CreateOnce(ctx, templateAppears,
 			func(ctx context.Context) (*Template, error) {

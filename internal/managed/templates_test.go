@@ -61,6 +61,27 @@ func TestUnchangedTemplatesCostOneList(t *testing.T) {
 	})
 }
 
+func TestNewTemplatesShareOneLookAtTheirImageAndNeedNone(t *testing.T) {
+	for name, fault := range map[string]cloudsim.Fault{"answered": {}, "refused": {Status: http.StatusForbidden}, "silent": {Hang: true}} {
+		t.Run(name, func(t *testing.T) {
+			inWorld(t, func(w *world) {
+				looks := 0
+				w.sim.Inject(func(c cloudsim.Call) cloudsim.Fault {
+					if c.Service != cloudsim.Image {
+						return cloudsim.Fault{}
+					}
+					looks++
+					return fault
+				})
+				w.apply(template("a", "") + template("b", "") + template("c", ""))
+				if distro := w.magnum("clustertemplates/c")["cluster_distro"]; looks != 1 || distro != "debian" {
+					t.Errorf("after %d calls to Glance, the distribution is %v", looks, distro)
+				}
+			})
+		})
+	}
+}
+
 func TestTemplatesAreFoundOnEveryPage(t *testing.T) {
 	inWorld(t, func(w *world) {
 		file := ""
