@@ -27,7 +27,7 @@ const (
 // behind it answers. CoreDNS's metrics are a page that every cluster has.
 const probeScript = `until timeout 1 wget -q -O /dev/null http://kube-dns.kube-system.svc.cluster.local.:9153/metrics; do sleep 0.2; done; echo ` + probeSuccess
 
-// probe runs a pod to its end. One that fails is left for the user to look at.
+// probe runs a pod until it has succeeded. One that fails is left for the user to look at.
 func (p *planner) probe(ctx context.Context, c *kubeclient.Client) error {
 	if err := c.Delete(ctx, probePath); err != nil {
 		return err

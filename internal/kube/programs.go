@@ -62,17 +62,16 @@ const fetch = `fetch() {
 // programsPart installs whichever of the programs the image lacks.
 func (p *planner) programsPart(n *Node, after ...engine.Need) part {
 	return part{name: partPrograms, settings: settings(p.components.Kubernetes), after: after, script: func(ctx context.Context, l *Link) (*host.Script, error) {
-		wanted := maps.Clone(programVersions)
-		if !n.controlPlane() {
-			delete(wanted, artifacts.Kubectl)
-		}
-		found, err := l.Host.Ask(ctx, wanted)
+		unwanted := func(name string) bool { return name == artifacts.Kubectl && !n.controlPlane() }
+		questions := maps.Clone(programVersions)
+		maps.DeleteFunc(questions, func(name, _ string) bool { return unwanted(name) })
+		found, err := l.Host.Ask(ctx, questions)
 		if err != nil {
 			return nil, err
 		}
 		group, ctx := errgroup.WithContext(ctx)
 		for _, f := range artifacts.Files(p.components, l.State.System.Arch, p.spec.Artifacts.BaseURL) {
-			if wanted[f.Name] == "" || p.inPlace(f, found[f.Name]) {
+			if unwanted(f.Name) || p.inPlace(f, found[f.Name]) {
 				continue
 			}
 			// Each retries alone, so that one failure does not repeat the others' downloads.

@@ -10,7 +10,7 @@ import (
 )
 
 // statusUnbuilt, under an ACTIVE balancer, marks a part that Octavia never set up. Zed's amphora
-// does that to all parts of a populated create call. They stay so, and cannot grow, until each is updated.
+// does that to all parts of a populated create call. They stay so, and cannot grow, until they are updated.
 const statusUnbuilt = "PENDING_CREATE"
 
 // repair is one call that brings a balancer nearer to what is wanted.

@@ -32,7 +32,7 @@ type part struct {
 	balancer *balancer
 	// pool is set in a member and a monitor.
 	pool *pool
-	// forgotten keeps the part in PENDING_CREATE until it is itself updated.
+	// forgotten keeps the part in PENDING_CREATE until an update touches it.
 	forgotten bool
 }
 
