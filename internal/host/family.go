@@ -10,7 +10,7 @@ type Family struct {
 	list, remove string
 	// install is shell code that installs $packages, waiting for other users of the database.
 	install string
-	// providers names the package of each command that is not in one of its own name.
+	// providers names the packages of each command that needs others than the one of its own name.
 	providers map[string]string
 }
 
@@ -27,6 +27,8 @@ until said=$(apt-get -qq update 2>&1); do
 done
 printf '%s\n' "$said" >&2
 apt-get -qq -y -o DPkg::Lock::Timeout=600 -o Dpkg::Options::=--force-confold --no-install-recommends install $packages >&2`,
+	// curl only recommends the CAs.
+	providers: map[string]string{"curl": "curl ca-certificates"},
 }
 
 var redHat = Family{
