@@ -39,6 +39,8 @@ type Inputs struct {
 	Joined engine.Need
 	// Bring plans that the nodes get an add-on's images.
 	Bring func(addon string, images []artifacts.Image) engine.Need
+	// PullAhead plans that they fetch those early, if that saves time.
+	PullAhead func(addon string, images []artifacts.Image)
 	// Observed is nil if the cluster's API did not answer.
 	Observed *State
 }
@@ -138,6 +140,10 @@ func (p *planner) planApply(a *addon) engine.Need {
 	}
 	if len(images) > 0 {
 		step.Needs = append(step.Needs, p.Bring(a.name, images))
+		// A service runs on only some of the nodes.
+		if a.role != service {
+			p.PullAhead(a.name, images)
+		}
 	}
 	if p.Observed != nil || !p.Record.Served { // else it is unknown, and the step looks
 		if step.Changes = p.changesOf(a); step.Changes == nil {

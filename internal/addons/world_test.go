@@ -158,7 +158,7 @@ func inputsFor(spec string) Inputs {
 	return Inputs{
 		Cluster: c, Record: facts.Record{UID: "uid", Components: must(versions.For("1.34"))},
 		API: endpoint("10.0.0.5", "203.0.113.5", 6443), Ingress: endpoint("10.0.0.6", "203.0.113.6", 0), MTU: engine.Known(1450),
-		Bring: func(string, []artifacts.Image) engine.Need { return nil },
+		Bring: func(string, []artifacts.Image) engine.Need { return nil }, PullAhead: func(string, []artifacts.Image) {},
 	}
 }
 

@@ -14,7 +14,7 @@ const foundingTime = 15 * time.Minute
 
 // planControlPlane founds or restores etcd if that is due, and brings the other
 // nodes to it one by one. It returns when the leader's API server is up, and when all is.
-func (p *planner) planControlPlane(prepared map[*Node]engine.Need, before engine.Need) (served, done engine.Need) {
+func (p *planner) planControlPlane(startable, prepared map[*Node]engine.Need, before engine.Need) (served, done engine.Need) {
 	var trusted, all []engine.Need
 	ready := map[*Node]engine.Need{}
 	for _, n := range p.controlPlane {
@@ -34,12 +34,19 @@ func (p *planner) planControlPlane(prepared map[*Node]engine.Need, before engine
 		started = p.founders
 		// A fingerprint that no node could match would end the cluster, so it is recorded second.
 		recorded := p.planRecord("record the CA", false, trusted...)
+		// Until all have everything, the cluster stays unfinished, so that a founder that cannot get it may be made
+		// anew. Controllers wait too: they give every node pods, and a kubelet that misses an image backs off.
+		var stocked engine.Need
 		for _, n := range p.founders {
-			up := p.planStart(n, p.converge(n, p.foundEtcdPart(ready[n])), ready[n], recorded)
+			stocked = engine.All(stocked, prepared[n])
+		}
+		for _, n := range p.founders {
+			mayStart := engine.All(startable[n], trusted[slices.Index(p.controlPlane, n)])
+			up := p.planStart(n, p.converge(n, p.foundEtcdPart(mayStart)), mayStart, recorded)
 			if n == p.leader {
-				served = p.planRecord("record that etcd has served", true, up, recorded)
+				served = p.planRecord("record that etcd has served", true, up, recorded, stocked)
 			}
-			all = append(all, p.converge(n, p.controllersPart(up)))
+			all = append(all, p.converge(n, p.controllersPart(up, stocked)))
 		}
 	default:
 		before = engine.All(before, p.planStaleMembers())

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"golang.org/x/sync/errgroup"
 
@@ -15,6 +16,9 @@ import (
 
 // parallelImages stays well inside sshd's ten sessions for each connection.
 const parallelImages = 3
+
+// pullAheadTime keeps a stalled registry from holding up the end of the run.
+const pullAheadTime = time.Minute
 
 func (p *planner) image(name string) artifacts.Image {
 	return artifacts.ImageNamed(p.components, p.spec.Artifacts.ImageRepository, name)
@@ -27,7 +31,33 @@ func (p *planner) coreImagesPart(n *Node, after ...engine.Need) part {
 	return p.imagesPart(partImages, n, slices.DeleteFunc(all, func(i artifacts.Image) bool { return i.Optional }), after...)
 }
 
-// Bring plans that the nodes get an add-on's images from the bundle. Without one, the kubelets pull them.
+// planFirstImages brings what a founder needs to start etcd and an API server, so that the others can arrive while those start.
+func (p *planner) planFirstImages(n *Node, after ...engine.Need) engine.Need {
+	return p.g.Do(engine.Step{Name: n.Name + ": first images", Needs: append(after, n.Link)}, func(ctx context.Context) error {
+		return p.bringAll(ctx, n, []artifacts.Image{p.image(artifacts.APIServer), p.image(artifacts.Etcd), p.image(artifacts.Pause)})
+	})
+}
+
+// PullAhead has a new cluster's nodes pull an add-on's images while they wait for the control plane. The add-on
+// does not wait for that, and a failure is left for the kubelet to meet, which may have a login that ctr lacks.
+func (p *Planned) PullAhead(addon string, images []artifacts.Image) {
+	if p.Bundle != nil || p.Record.Served {
+		return
+	}
+	for _, n := range p.Nodes {
+		step := engine.Step{Name: n.Name + ": pull " + addon, Needs: []engine.Need{p.stocked[n], n.Link}, Waits: true}
+		p.stocked[n] = p.g.Do(step, func(ctx context.Context) error {
+			pulling, stop := context.WithTimeout(ctx, pullAheadTime)
+			defer stop()
+			for _, image := range n.Link.Get().lacking(n.runs(images)) {
+				_ = p.bring(pulling, n, image)
+			}
+			return ctx.Err()
+		})
+	}
+}
+
+// Bring plans that the nodes get an add-on's images from the bundle. Without one, they are pulled.
 func (p *Planned) Bring(addon string, images []artifacts.Image) engine.Need {
 	if p.Bundle == nil {
 		return nil
@@ -41,36 +71,56 @@ func (p *Planned) Bring(addon string, images []artifacts.Image) engine.Need {
 	return engine.All(brought...)
 }
 
-func (p *planner) imagesPart(name string, n *Node, images []artifacts.Image, after ...engine.Need) part {
-	images = slices.DeleteFunc(slices.Clone(images), func(i artifacts.Image) bool { return i.ControlPlaneOnly && !n.controlPlane() })
+// runs leaves out the images that are not for a node of this kind.
+func (n *Node) runs(images []artifacts.Image) []artifacts.Image {
+	return slices.DeleteFunc(slices.Clone(images), func(i artifacts.Image) bool { return i.ControlPlaneOnly && !n.controlPlane() })
+}
+
+func (l *Link) lacking(images []artifacts.Image) []artifacts.Image {
+	return slices.DeleteFunc(slices.Clone(images), func(i artifacts.Image) bool { return slices.Contains(l.images, i.Ref) })
+}
+
+func refsOf(images []artifacts.Image) []string {
 	refs := make([]string, len(images))
 	for i, image := range images {
 		refs[i] = image.Ref
 	}
-	return part{name: name, settings: settings(refs), after: after, script: func(ctx context.Context, l *Link) (*host.Script, error) {
-		// A node's parts of this kind run in turn, so the first lists for all.
-		if l.images == nil {
-			listed, err := l.Host.Run(ctx, new(host.Script).Shell("ctr -n k8s.io images check -q"))
-			if err != nil {
-				return nil, err
-			}
-			l.images = strings.Fields(listed)
-		}
-		group, ctx := errgroup.WithContext(ctx)
-		group.SetLimit(parallelImages)
-		for _, image := range images {
-			if slices.Contains(l.images, image.Ref) {
-				continue
-			}
-			group.Go(func() error {
-				if err := engine.Retry(ctx, func(ctx context.Context) error { return p.bring(ctx, n, image) }); err != nil {
-					return fmt.Errorf("%s: %w", image.Ref, err)
-				}
-				return nil
-			})
-		}
-		return new(host.Script), group.Wait()
+	return refs
+}
+
+func (p *planner) imagesPart(name string, n *Node, images []artifacts.Image, after ...engine.Need) part {
+	images = n.runs(images)
+	return part{name: name, settings: settings(refsOf(images)), after: after, script: func(ctx context.Context, _ *Link) (*host.Script, error) {
+		return new(host.Script), p.bringAll(ctx, n, images)
 	}}
+}
+
+// bringAll brings those images that the node lacks. The calls for one node must come in turn, since the first lists for all.
+func (p *planner) bringAll(ctx context.Context, n *Node, images []artifacts.Image) error {
+	l := n.Link.Get()
+	if l.images == nil {
+		listed, err := l.Host.Run(ctx, new(host.Script).Shell("ctr -n k8s.io images check -q"))
+		if err != nil {
+			return err
+		}
+		l.images = strings.Fields(listed)
+	}
+	images = l.lacking(images)
+	group, ctx := errgroup.WithContext(ctx)
+	group.SetLimit(parallelImages)
+	for _, image := range images {
+		group.Go(func() error {
+			if err := engine.Retry(ctx, func(ctx context.Context) error { return p.bring(ctx, n, image) }); err != nil {
+				return fmt.Errorf("%s: %w", image.Ref, err)
+			}
+			return nil
+		})
+	}
+	if err := group.Wait(); err != nil {
+		return err
+	}
+	l.images = append(l.images, refsOf(images)...)
+	return nil
 }
 
 func (p *planner) bring(ctx context.Context, n *Node, image artifacts.Image) error {

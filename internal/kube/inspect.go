@@ -20,7 +20,7 @@ type Link struct {
 	Host    *host.Host
 	State   NodeState
 
-	// images are those that the node had when it was first asked.
+	// images are those that the node had when it was first asked, and those brought since.
 	images []string
 }
 

@@ -106,8 +106,9 @@ type planner struct {
 	authority *engine.Value[*Authority]
 
 	// stocked is done when a node has the programs and images that were planned so far.
-	stocked map[*Node]engine.Need
-	relay   *relay
+	stocked   map[*Node]engine.Need
+	relay     *relay
+	checksums checksums
 
 	// runtimes restarts containerd on one node at a time.
 	runtimes rollout
@@ -123,10 +124,10 @@ func Plan(g *engine.Graph, in Inputs) *Planned {
 	renewed := p.planCertificates(false)
 	begun := p.planUpgradeStart()
 
-	prepared, packaged := map[*Node]engine.Need{}, map[*Node]engine.Need{}
+	packaged, startable, prepared := map[*Node]engine.Need{}, map[*Node]engine.Need{}, map[*Node]engine.Need{}
 	var done []engine.Need
 	for _, n := range p.Nodes {
-		packaged[n], prepared[n] = p.planPreparation(n, begun)
+		packaged[n], startable[n], prepared[n] = p.planPreparation(n, begun)
 		done = append(done, prepared[n], p.planKeys(n))
 		if len(p.CloudCA) > 0 {
 			done = append(done, p.converge(n, p.cloudCAPart()))
@@ -135,7 +136,7 @@ func Plan(g *engine.Graph, in Inputs) *Planned {
 	vips := p.planVIPs(packaged)
 	// The dead go first: etcd takes no new member beside them.
 	dead := p.planEvictions(false, p.planLeaderClient(renewed), renewed)
-	served, controlPlane := p.planControlPlane(prepared, engine.All(renewed, dead))
+	served, controlPlane := p.planControlPlane(startable, prepared, engine.All(renewed, dead))
 	direct := p.planLeaderClient(served)
 	client := p.planEndpoint(served)
 	p.planDeparted(direct)
@@ -164,11 +165,14 @@ func Plan(g *engine.Graph, in Inputs) *Planned {
 
 // registers is what a control-plane node waits for before its Node can be expected. A founder's comes at once.
 func (p *planner) registers(n *Node, controlPlane engine.Need) engine.Need {
-	if !p.Record.Served && slices.Contains(p.founders, n) {
+	if p.founding(n) {
 		return nil
 	}
 	return controlPlane
 }
+
+// founding reports whether the node is to be among etcd's first members in this run.
+func (p *planner) founding(n *Node) bool { return !p.Record.Served && slices.Contains(p.founders, n) }
 
 func newPlanner(g *engine.Graph, in Inputs) *planner {
 	p := &planner{Inputs: in, g: g, spec: &in.Cluster.Spec, components: in.Record.Components, stocked: map[*Node]engine.Need{}, relay: newRelay()}
@@ -197,18 +201,24 @@ func newPlanner(g *engine.Graph, in Inputs) *planner {
 	return p
 }
 
-// planPreparation plans all that a node needs before it learns of the cluster.
-func (p *planner) planPreparation(n *Node, after engine.Need) (packaged, prepared engine.Need) {
+// planPreparation plans all that a node needs before it learns of the cluster. A founder
+// is startable sooner than it is prepared: it then lacks only packages and images, which etcd and the API server do not need.
+func (p *planner) planPreparation(n *Node, after engine.Need) (packaged, startable, prepared engine.Need) {
 	system := p.converge(n, p.systemPart())
 	site := p.converge(n, p.sitePart())
 	tools := engine.All(site, p.converge(n, p.toolsPart(site, p.Reachable)))
 	packages := p.converge(n, p.packagesPart(n, tools, p.Reachable))
 	programs := p.converge(n, p.programsPart(n, tools, after, p.Reachable))
 	containerd := p.runtimes.converge(p, n, p.containerdPart(programs, system, site, after))
-	images := p.converge(n, p.coreImagesPart(n, containerd, after, p.Reachable))
-	p.stocked[n] = engine.All(programs, containerd, images)
-	preflight := p.converge(n, p.preflightPart(n, system, packages, programs, containerd))
-	return packages, engine.All(after, system, tools, packages, programs, containerd, images, preflight)
+	var firstImages engine.Need
+	if p.founding(n) {
+		firstImages = p.planFirstImages(n, containerd, after, p.Reachable)
+	}
+	images := p.converge(n, p.coreImagesPart(n, firstImages, containerd, after, p.Reachable))
+	p.stocked[n] = engine.All(programs, containerd, firstImages, images)
+	preflight := p.converge(n, p.preflightPart(n, system, programs, containerd))
+	startable = engine.All(after, system, tools, programs, containerd, firstImages, preflight)
+	return packages, startable, engine.All(startable, packages, images)
 }
 
 // planWorker never holds a kubelet back for a balancer, which may take minutes:

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 
 	"golang.org/x/sync/errgroup"
 
@@ -109,7 +110,7 @@ func (p *planner) install(ctx context.Context, n *Node, f artifacts.File) error 
 	l := n.Link.Get()
 	if p.Bundle == nil {
 		engine.Report(ctx, "downloading %s", f.Name)
-		if err := download(ctx, l.Host, f); err != nil {
+		if err := p.checksums.download(ctx, l.Host, f); err != nil {
 			return fmt.Errorf("downloading %s: %w", f.URL, err)
 		}
 		return nil
@@ -125,21 +126,36 @@ func (p *planner) install(ctx context.Context, n *Node, f artifacts.File) error 
 	return nil
 }
 
-// download has the node fetch both the file and its checksum, since the user's
-// computer may reach neither.
-func download(ctx context.Context, h *host.Host, f artifacts.File) error {
-	start := func(url string) *host.Script {
-		return new(host.Script).Set("name", f.Name).Set("url", url).Shell(workspace).Shell(withProxy).Shell(fetch).Shell(`fetch "$url" "$file"`)
+// checksums are the published ones that any node has fetched, by the file's URL. No node waits for another's.
+type checksums struct{ known sync.Map }
+
+func (c *checksums) of(ctx context.Context, h *host.Host, f artifacts.File) (string, error) {
+	if sum, ok := c.known.Load(f.URL); ok {
+		return sum.(string), nil
 	}
-	list, err := h.Run(ctx, start(f.ChecksumURL).Shell(`cat "$file"`))
+	list, err := h.Run(ctx, fetching(f, f.ChecksumURL).Shell(`cat "$file"`))
 	if err != nil {
-		return fmt.Errorf("its checksum, %s: %w", f.ChecksumURL, err)
+		return "", fmt.Errorf("its checksum, %s: %w", f.ChecksumURL, err)
 	}
 	sum, err := artifacts.ParseChecksum([]byte(list), f)
+	if err == nil {
+		c.known.Store(f.URL, sum)
+	}
+	return sum, err
+}
+
+func fetching(f artifacts.File, url string) *host.Script {
+	return new(host.Script).Set("name", f.Name).Set("url", url).Shell(workspace).Shell(withProxy).Shell(fetch).Shell(`fetch "$url" "$file"`)
+}
+
+// download has nodes fetch both the file and its checksum, since the user's
+// computer may reach neither.
+func (c *checksums) download(ctx context.Context, h *host.Host, f artifacts.File) error {
+	sum, err := c.of(ctx, h, f)
 	if err != nil {
 		return err
 	}
-	_, err = h.Run(ctx, start(f.URL).Set("published", sum).Shell(`got=$(sha256sum <"$file")
+	_, err = h.Run(ctx, fetching(f, f.URL).Set("published", sum).Shell(`got=$(sha256sum <"$file")
 [ "${got%% *}" = "$published" ] || { echo "its SHA-256 is ${got%% *}, not the published $published; it was not installed" >&2; exit 1; }`).Shell(installers[f.Name]))
 	return err
 }

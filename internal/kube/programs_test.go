@@ -27,8 +27,9 @@ func TestANodeInstallsOnlyWhatHasThePublishedChecksum(t *testing.T) {
 	served := map[string]string{"/good": "the program", "/bad": "another", "/sum": fmt.Sprintf("%x", sha256.Sum256([]byte("the program")))}
 	mirror := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) { fmt.Fprint(w, served[r.URL.Path]) }))
 	defer mirror.Close()
+	var sums checksums
 	install := func(path string) error {
-		return download(t.Context(), node, artifacts.File{Name: artifacts.Kubeadm, URL: mirror.URL + path, ChecksumURL: mirror.URL + "/sum"})
+		return sums.download(t.Context(), node, artifacts.File{Name: artifacts.Kubeadm, URL: mirror.URL + path, ChecksumURL: mirror.URL + "/sum"})
 	}
 
 	if err := install("/bad"); err == nil || engine.IsPassing(err) || !strings.Contains(err.Error(), "not the published "+served["/sum"]) {
@@ -40,5 +41,11 @@ func TestANodeInstallsOnlyWhatHasThePublishedChecksum(t *testing.T) {
 	must(t, install("/good"))
 	if got, err := os.ReadFile(m.Root + "/usr/local/bin/kubeadm"); string(got) != "the program" {
 		t.Errorf("it installed %q (%v)", got, err)
+	}
+
+	// The next node is held to the sum that the first has fetched.
+	served["/good"], served["/sum"] = "another", fmt.Sprintf("%x", sha256.Sum256([]byte("another")))
+	if err := install("/good"); err == nil || !strings.Contains(err.Error(), "not the published") {
+		t.Errorf("a file that has changed since: %v", err)
 	}
 }
