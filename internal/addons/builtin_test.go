@@ -12,6 +12,7 @@ import (
 	"k8s.io/client-go/kubernetes/scheme"
 	"sigs.k8s.io/yaml"
 
+	"kubestead/internal/artifacts"
 	"kubestead/internal/engine"
 	"kubestead/internal/facts"
 	"kubestead/internal/kubeclient"
@@ -139,4 +140,14 @@ func TestMissingImages(t *testing.T) {
 	p.Record.Components.CloudProvider = ""
 	_, err := p.wanted()
 	wantError(t, err, "artifacts.bundle: the cluster's bundle has no image of openstack-cloud-controller-manager")
+}
+
+func TestOnlyTheEarlyAddonsImagesArePulledAhead(t *testing.T) {
+	in := plannerFor("ingress: {}", amphoraCloud).Inputs
+	var pulled []string
+	in.PullAhead = func(addon string, _ []artifacts.Image) { pulled = append(pulled, addon) }
+	must(Plan(new(engine.Graph), in))
+	if want := []string{cloudControllerName, cinderName, policyName}; !slices.Equal(slices.Sorted(slices.Values(pulled)), slices.Sorted(slices.Values(want))) {
+		t.Errorf("pulled for %q, want %q", pulled, want)
+	}
 }
