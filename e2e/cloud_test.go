@@ -119,6 +119,17 @@ func (c cloud) act(t *testing.T, server, action string) {
 	c.call(t, login.Compute, http.MethodPost, "servers/"+c.named(t, servers, server).ID+"/action", fields{action: nil}, nil)
 }
 
+// lose deletes servers, and waits until their guests are gone.
+func (c cloud) lose(t *testing.T, names ...string) {
+	t.Helper()
+	for _, name := range names {
+		c.call(t, login.Compute, http.MethodDelete, "servers/"+c.named(t, servers, name).ID, nil, nil)
+	}
+	for _, name := range names {
+		eventually(t, func() error { return fails(onGuest(name, "true")) })
+	}
+}
+
 func (c cloud) credentials() collection {
 	return collection{login.Identity, "users/" + c.session.UserID + "/application_credentials", "application_credentials"}
 }

@@ -94,24 +94,16 @@ pools: [{name: workers, count: 1, flavor: m1.xlarge}]`)
 	c.apply(t)
 	c.deployWeb(t, 2)
 	c.kubectl("create", "secret", "generic", "precious", "--from-literal=key=value").ok(t)
-	lose := func(t *testing.T, names ...string) {
-		for _, name := range names {
-			project.call(t, login.Compute, http.MethodDelete, "servers/"+project.named(t, servers, name).ID, nil, nil)
-		}
-		for _, name := range names {
-			eventually(t, func() error { return fails(onGuest(name, "true")) })
-		}
-	}
 
 	watch := watchCluster(t, c)
 	step(t, "a deleted control plane is replaced", func(t *testing.T) {
-		lose(t, "luck-cp-1") // which has the SSH address
+		project.lose(t, "luck-cp-1") // which has the SSH address
 		c.apply(t)
 		checkMembers(t, c, "luck-cp-2", "luck-cp-3", "luck-cp-4")
 	})
 	watch.check(t)
 	step(t, "after a lost quorum, restore brings the data back", func(t *testing.T) {
-		lose(t, "luck-cp-2", "luck-cp-4")
+		project.lose(t, "luck-cp-2", "luck-cp-4")
 		before := project.inventory(t)
 		c.run("apply", "--yes", "--allow-delete").expect(t, 3, "quorum", "kubestead restore")
 		equal(t, "inventory", project.inventory(t), before)

@@ -121,30 +121,6 @@ mount --bind /srv/data "/var/lib/kubelet/plugins/a volume" && mount --bind /srv/
 	})
 }
 
-// TestAFounderFailsLate has a package manager fail when etcd and the API servers, which do not wait for it, are running.
-func TestAFounderFailsLate(t *testing.T) {
-	longTest(t)
-	if !inSandbox(t, "--hosts", "3") {
-		return
-	}
-	address := sandboxHosts()
-	c := newCluster(t, "late", fmt.Sprintf(`
-api: {addresses: [%s]}
-controlPlane: {hosts: [{address: %s}, {address: %s}, {address: %s}]}`, os.Getenv("SANDBOX_VIP"), address[0], address[1], address[2]))
-	c.run("plan", "--accept-new-host-keys").ok(t)
-	const hook = "/etc/apt/apt.conf.d/hold"
-	onGuest("host-2", `echo 'DPkg::Pre-Invoke {"until [ -e /run/fail ]; do sleep 0.1; done; false";};' >`+hook).ok(t)
-
-	o, _ := c.applyUntil(t, func(step string, _ float64) bool { return strings.HasPrefix(step, "host-1: wait for the API server") },
-		func(*os.Process) { onGuest("host-2", "touch /run/fail").ok(t) })
-	o.expect(t, 1, "host-2: packages: installing iptables, keepalived")
-	c.run("status").expect(t, 1, "the cluster is not finished")
-
-	onGuest("host-2", "rm "+hook).ok(t)
-	checkOneCluster(t, c, "host-1", "host-2", "host-3")
-	c.settled(t)
-}
-
 // TestHostsDayTwo grows, mends, saves and shrinks a control plane of hosts.
 func TestHostsDayTwo(t *testing.T) {
 	longTest(t)

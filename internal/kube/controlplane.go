@@ -15,11 +15,11 @@ const foundingTime = 15 * time.Minute
 // planControlPlane founds or restores etcd if that is due, and brings the other
 // nodes to it one by one. It returns when the leader's API server is up, and when all is.
 func (p *planner) planControlPlane(startable, prepared map[*Node]engine.Need, before engine.Need) (served, done engine.Need) {
-	var trusted, all []engine.Need
-	ready := map[*Node]engine.Need{}
+	var all []engine.Need
+	trusted, ready := map[*Node]engine.Need{}, map[*Node]engine.Need{}
 	for _, n := range p.controlPlane {
-		trusted = append(trusted, p.converge(n, p.authorityPart()))
-		ready[n] = engine.All(prepared[n], trusted[len(trusted)-1])
+		trusted[n] = p.converge(n, p.authorityPart())
+		ready[n] = engine.All(prepared[n], trusted[n])
 		all = append(all, p.converge(n, p.snapshotsPart(ready[n])))
 	}
 
@@ -32,22 +32,9 @@ func (p *planner) planControlPlane(startable, prepared map[*Node]engine.Need, be
 		all = append(all, p.converge(p.leader, p.controllersPart(served)))
 	case !p.Record.Served:
 		started = p.founders
-		// A fingerprint that no node could match would end the cluster, so it is recorded second.
-		recorded := p.planRecord("record the CA", false, trusted...)
-		// Until all have everything, the cluster stays unfinished, so that a founder that cannot get it may be made
-		// anew. Controllers wait too: they give every node pods, and a kubelet that misses an image backs off.
-		var stocked engine.Need
-		for _, n := range p.founders {
-			stocked = engine.All(stocked, prepared[n])
-		}
-		for _, n := range p.founders {
-			mayStart := engine.All(startable[n], trusted[slices.Index(p.controlPlane, n)])
-			up := p.planStart(n, p.converge(n, p.foundEtcdPart(mayStart)), mayStart, recorded)
-			if n == p.leader {
-				served = p.planRecord("record that etcd has served", true, up, recorded, stocked)
-			}
-			all = append(all, p.converge(n, p.controllersPart(up, stocked)))
-		}
+		var founded engine.Need
+		served, founded = p.planFounding(startable, prepared, trusted)
+		all = append(all, founded)
 	default:
 		before = engine.All(before, p.planStaleMembers())
 	}

@@ -247,16 +247,18 @@ func (p *planner) planStaleMembers() engine.Need {
 	if step.Changes == nil && !slices.ContainsFunc(p.controlPlane, func(n *Node) bool { return !n.Joined }) {
 		return nil
 	}
-	return p.g.Do(step, func(ctx context.Context) error {
-		return p.withMembers(ctx, apiServerStartTime, func(ctx context.Context, members Membership) error {
-			stale, found := members.find(isStale)
-			if !found {
-				return nil
-			}
-			if err := members.mayRemove(stale.Name); err != nil {
-				return engine.Passing(err)
-			}
-			return cmp.Or(p.removeMember(ctx, stale), engine.NotYet("removed %s", stale.PeerURL))
-		})
+	return p.g.Do(step, func(ctx context.Context) error { return p.removeStale(ctx, isStale) })
+}
+
+func (p *planner) removeStale(ctx context.Context, isStale func(Member) bool) error {
+	return p.withMembers(ctx, apiServerStartTime, func(ctx context.Context, members Membership) error {
+		stale, found := members.find(isStale)
+		if !found {
+			return nil
+		}
+		if err := members.mayRemove(stale.Name); err != nil {
+			return engine.Passing(err)
+		}
+		return cmp.Or(p.removeMember(ctx, stale), engine.NotYet("removed %s", stale.PeerURL))
 	})
 }

@@ -171,9 +171,6 @@ func (p *planner) registers(n *Node, controlPlane engine.Need) engine.Need {
 	return controlPlane
 }
 
-// founding reports whether the node is to be among etcd's first members in this run.
-func (p *planner) founding(n *Node) bool { return !p.Record.Served && slices.Contains(p.founders, n) }
-
 func newPlanner(g *engine.Graph, in Inputs) *planner {
 	p := &planner{Inputs: in, g: g, spec: &in.Cluster.Spec, components: in.Record.Components, stocked: map[*Node]engine.Need{}, relay: newRelay()}
 	for _, n := range in.Nodes {

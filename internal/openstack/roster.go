@@ -191,13 +191,14 @@ func (pl *pool) whyLeaving(m member) string {
 // serials returns the source of a pool's new serial numbers.
 func (p *planner) serials(pl *pool) func() int {
 	known := each(p.idsIn(pl), func(id nodeID) int { return id.serial })
+	record, _ := p.o.Record()
+	if pl.isControlPlane() {
+		known = append(known, record.Founders...)
+	}
 	taken, serial := setOf(known), 0
-	// Until etcd has served, a gap is left by an interrupted run, and is filled.
-	if record, _ := p.o.Record(); record.Served {
+	// Until etcd has served, any other gap is left by an interrupted run, and is filled.
+	if record.Served {
 		known = append(known, p.o.ledger().highestSerial(pl.Name))
-		if pl.isControlPlane() {
-			known = append(known, record.Founders...)
-		}
 		serial = p.highestEver(pl, slices.Max(known))
 	}
 	return func() int {
