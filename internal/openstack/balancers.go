@@ -91,10 +91,15 @@ func (p *planner) wantedListeners(e *endpoint, vip *port, provider string) *engi
 	if filtered {
 		needs = append(needs, engine.Gather(p.hairpins()))
 	}
+	// An amphora is on its VIP's subnet anyway, and Octavia asks Neutron about each subnet that a member names.
+	var implied netip.Prefix
+	if provider == providerAmphora {
+		implied = vip.segment.subnets[0].CIDR
+	}
 	return engine.Derive(func() []rest.Listener {
 		return each(e.services, func(s service) rest.Listener {
 			head := rest.Header{Name: vip.name + "-" + s.name, Description: p.markFor(vip.resource)}
-			pool := &rest.Pool{Header: head, Protocol: "TCP", Algorithm: "SOURCE_IP_PORT", Members: membersOf(e.nodes(), f, s.backendPort)}
+			pool := &rest.Pool{Header: head, Protocol: "TCP", Algorithm: "SOURCE_IP_PORT", Members: membersOf(e.nodes(), f, s.backendPort, implied)}
 			pool.Monitor = &rest.Monitor{Header: rest.Header{Name: head.Name}, Type: "TCP", Delay: 5, Timeout: 4, RisesAt: 1, FallsAt: 2}
 			listener := rest.Listener{Header: head, Protocol: "TCP", Port: s.port, Pool: pool}
 			if provider == providerOVN {
@@ -122,11 +127,16 @@ func (p *planner) nodeRanges() []netip.Prefix {
 	return append(ranges, p.hostRanges()...)
 }
 
-func membersOf(nodes []*node, f family, port int) []rest.Member {
+// membersOf names no subnet for the nodes on the implied one.
+func membersOf(nodes []*node, f family, port int, implied netip.Prefix) []rest.Member {
 	return each(nodes, func(n *node) rest.Member {
 		primary := n.ports[0]
 		subnet, _ := first(primary.segment.made.Get(), func(s rest.Subnet) bool { return f.everyone().Overlaps(s.CIDR) })
-		return rest.Member{Header: rest.Header{Name: n.name}, Address: primary.made.Get().AddressOn(subnet.ID), Port: port, SubnetID: subnet.ID}
+		member := rest.Member{Header: rest.Header{Name: n.name}, Address: primary.made.Get().AddressOn(subnet.ID), Port: port}
+		if subnet.CIDR != implied {
+			member.SubnetID = subnet.ID
+		}
+		return member
 	})
 }
 
@@ -160,13 +170,14 @@ func (p *planner) repairBalancer(name string, old rest.Balancer, wanted *engine.
 }
 
 // converge makes one repair at a time, since Octavia takes no change while it works on another.
+// It looks at the balancer's parts again when it has made all that it knew of.
 func (p *planner) converge(ctx context.Context, id string, wanted []rest.Listener) error {
 	// The first wait may be minutes, and shares its polls. A repair is over sooner than the next of those would come.
-	for last, read := "", p.sweeper.balancers.latest; ; read = p.api.Balancers.Get {
-		balancer, err := awaitBalancer(ctx, id, read)
-		if err != nil {
-			return err
-		}
+	balancer, err := awaitBalancer(ctx, id, p.sweeper.balancers.latest)
+	if err != nil {
+		return err
+	}
+	for last := ""; ; {
 		listeners, err := p.readListeners(ctx, []rest.Balancer{balancer})
 		repairs := p.repairs(id, listeners[id], wanted)
 		switch {
@@ -176,8 +187,13 @@ func (p *planner) converge(ctx context.Context, id string, wanted []rest.Listene
 			return fmt.Errorf("the load balancer accepted a change and does not show it: %s", last)
 		}
 		last = repairs[0].what
-		if err := repairs[0].call(ctx); err != nil {
-			return err
+		for _, r := range repairs {
+			if err := r.call(ctx); err != nil {
+				return err
+			}
+			if balancer, err = awaitBalancer(ctx, id, p.api.Balancers.Get); err != nil {
+				return err
+			}
 		}
 	}
 }

@@ -132,6 +132,7 @@ func amphoraShape(w *world, spec *api.Spec) func(*Infrastructure, *Inventory) {
 		l := w.listenersOf(inv, "api/ipv4")[0]
 		w.equal("listener", fmt.Sprint(l.Port, l.ClientTimeout, l.MemberTimeout, l.Pool.Members[0].Port), "443 3600000 3600000 6443")
 		w.equal("member", l.Pool.Members[0].Address, infra.Nodes[0].Addresses.Get()[0])
+		w.equal("its subnet, which is the VIP's", l.Pool.Members[0].SubnetID, "")
 		w.equal("statuses", []string{l.Status, l.Pool.Status, l.Pool.Monitor.Status, l.Pool.Members[0].Status}, "[ACTIVE ACTIVE ACTIVE ACTIVE]")
 		w.equal("monitor", l.Pool.Monitor.Type+l.Pool.Monitor.Path, "HTTPS/readyz")
 		gateway := one(w, inv.routers, theRouter).Gateway.FixedIPs
@@ -147,6 +148,17 @@ func amphoraShape(w *world, spec *api.Spec) func(*Infrastructure, *Inventory) {
 	}
 }
 
+func TestAnAmphoraIsToldOfAMembersOtherSubnet(t *testing.T) {
+	w := simulated(t, cloudsim.Options{})
+	home, edge := w.addNetwork("home", "172.30.0.0/24"), w.addNetwork("edge", "172.30.1.0/24")
+	file := w.file()
+	file.Spec.OpenStack.Subnets, file.Spec.OpenStack.ExternalNetwork = []string{home.ID}, ""
+	file.Spec.API, file.Spec.Ingress = api.API{LoadBalancer: api.BalancerOctavia}, &api.Ingress{Controller: api.IngressNone}
+	file.Spec.Pools[0].Subnet = edge.ID
+	w.apply(file)
+	w.equal("the subnet", w.listenersOf(w.inventory(), "ingress/ipv4")[0].Pool.Members[0].SubnetID, edge.ID)
+}
+
 func ovnShape(w *world, spec *api.Spec) func(*Infrastructure, *Inventory) {
 	if w.needProvider(providerOVN); w.sim == nil && slices.Contains(must(w.api.Providers.List(w.Context())), rest.Provider{Name: providerAmphora}) {
 		w.Skip("the cloud has the amphora too, which is preferred")
@@ -155,6 +167,7 @@ func ovnShape(w *world, spec *api.Spec) func(*Infrastructure, *Inventory) {
 	return func(_ *Infrastructure, inv *Inventory) {
 		l := w.listenersOf(inv, "api/ipv4")[0]
 		w.equal("listener", fmt.Sprint(l.Pool.Algorithm, l.Allowed, l.Pool.Monitor.Type), "SOURCE_IP_PORT[]TCP")
+		w.equal("a member's subnet", l.Pool.Members[0].SubnetID, one(w, inv.subnets, "network/ipv4").ID)
 		w.contains(w.rulesOf(inv, theControlPlane), "tcp/6443 from 192.0.2.0/24", "tcp/6443 from 10.0.0.0/16")
 	}
 }
