@@ -86,7 +86,17 @@ func (c *testCluster) plan(t *testing.T) []engine.Change {
 func (c *testCluster) settled(t *testing.T) {
 	t.Helper()
 	c.run("plan", "--check").expect(t, 0, "No changes.")
-	eventually(t, func() error { return c.run("status").err() })
+	c.awaitHealth(t)
+}
+
+// awaitHealth returns the first status that is healthy. A kubelet that has just restarted reports its pods as unready for a moment.
+func (c *testCluster) awaitHealth(t *testing.T) (status outcome) {
+	t.Helper()
+	eventually(t, func() error {
+		status = c.run("status")
+		return status.err()
+	})
+	return status
 }
 
 func (c *testCluster) kubectl(args ...string) outcome { return c.kubectlWith("", args...) }

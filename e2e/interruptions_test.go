@@ -76,7 +76,7 @@ func checkFullDisk(t *testing.T, c *testCluster, node string) {
 	onGuest(node, `systemctl stop kubelet; pkill -9 -x 'etcd|kube-apiserver'; while pgrep -x etcd; do sleep 0.1; done
 mv /var/lib/etcd /var/lib/moved && mkdir /var/lib/etcd && mount -t tmpfs -o size=400m,mode=700 small /var/lib/etcd &&
 cp -a /var/lib/moved/. /var/lib/etcd && systemctl start kubelet`).ok(t)
-	eventually(t, func() error { return c.run("status").err() })
+	c.awaitHealth(t)
 
 	member := onGuest(node, "pgrep -x etcd").ok(t)
 	onGuest(node, "cat /dev/zero >/var/lib/etcd/filler").expect(t, 1, "No space left")
@@ -90,7 +90,7 @@ cp -a /var/lib/moved/. /var/lib/etcd && systemctl start kubelet`).ok(t)
 	c.run("apply", "--yes").expect(t, 3, "an upgrade needs a healthy cluster", node+cause)
 
 	onGuest(node, "rm /var/lib/etcd/filler").ok(t)
-	eventually(t, func() error { return c.run("status").err() })
+	c.awaitHealth(t)
 }
 
 // checkOneCluster wants one CA on all nodes, and these members in one etcd.
@@ -192,7 +192,7 @@ pools: [{name: workers, count: 1, flavor: m1.xlarge}]`)
 		for _, n := range c.result.Nodes {
 			project.act(t, n.Name, "os-start")
 		}
-		eventually(t, func() error { return c.run("status").err() })
+		c.awaitHealth(t)
 		checkOneCluster(t, c, "hit-cp-7", "hit-cp-8", "hit-cp-9")
 	})
 	watch.stop()

@@ -119,7 +119,7 @@ controlPlane: {count: 1, flavor: m1.xlarge}`)
 	step(t, "an empty home and the SSH key are enough", func(t *testing.T) {
 		elsewhere := clusterFromText(t, "demo", readFile(t, demo.file))
 		elsewhere.env = append(elsewhere.env, "KUBESTEAD_BUNDLE=")
-		elsewhere.run("status").expect(t, 0, "demo is healthy", "leader")
+		elsewhere.awaitHealth(t).expect(t, 0, "demo is healthy", "leader")
 		must(t, os.WriteFile(elsewhere.kubeconfig, []byte(elsewhere.run("kubeconfig", "--ttl", "1h").ok(t)), 0o600))
 		contains(t, elsewhere.kubectl("get", "nodes").ok(t), "demo-workers-2")
 		elsewhere.run("destroy").expect(t, 3, "--yes")
