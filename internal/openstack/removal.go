@@ -33,7 +33,12 @@ func (s *sweeper) removeServer(ctx context.Context, server rest.Server) error {
 	if refusal != nil && !rest.Is(refusal, http.StatusNotFound) {
 		return refusal
 	}
-	return s.servers.awaitGone(ctx, server.ID, func(ctx context.Context, current rest.Server) error {
+	poll := s.servers.follow(server)
+	return engine.Await(ctx, deleteTimeout, func(ctx context.Context) error {
+		current, listed, err := poll(ctx)
+		if !listed {
+			return err
+		}
 		if refusal != nil { // a false 404
 			refusal = s.api.DeleteServer(ctx, server.ID)
 		}

@@ -1,6 +1,7 @@
 package openstack
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"maps"
@@ -19,10 +20,8 @@ const bootTimeout = 30 * time.Minute
 
 // planServers makes, starts or awaits the server of every node. placed is done when Nova has found hosts for the control plane.
 func (p *planner) planServers(recorded engine.Need) (nodes []Node, placed engine.Need) {
-	b := &booting{
-		planner: p, recorded: recorded,
-		servers: newWatch(p.Cloud, p.api.Servers.With("tags", serverTag(p.name))),
-	}
+	ours := p.api.Servers.With("tags", serverTag(p.name))
+	b := &booting{planner: p, recorded: recorded, building: watchServers(p.Cloud, ours, ours.With("status", statusBuild))}
 	groups := p.planServerGroups()
 	for _, pl := range p.pools {
 		// Servers that are scheduled side by side do not see each other. That defeats a soft policy, which
@@ -36,13 +35,13 @@ func (p *planner) planServers(recorded engine.Need) (nodes []Node, placed engine
 			} else {
 				server = b.create(n, groups[n], last[groups[n]])
 				if inTurn && pl.Count > 1 {
-					server = b.await(n, "schedule", server, isPlaced)
+					server = b.await(n, "schedule", server, isPlaced, b.inDetail)
 					last[groups[n]] = server
 				}
 				if pl.isControlPlane() {
 					placed = engine.All(placed, server)
 				}
-				server = b.await(n, "boot", server, isActive)
+				server = b.await(n, "boot", server, isActive, b.untilBuilt)
 			}
 			addresses := n.ports[0].addressValue()
 			nodes = append(nodes, Node{
@@ -62,7 +61,7 @@ func isHard(policy api.ServerGroupPolicy) bool {
 type booting struct {
 	*planner
 	recorded engine.Need
-	servers  watch[rest.Server]
+	building serverWatch
 }
 
 func (b *booting) keep(n *node) *engine.Value[rest.Server] {
@@ -83,7 +82,7 @@ func (b *booting) keep(n *node) *engine.Value[rest.Server] {
 		report("%s is in ERROR (%s) and may have joined the cluster, so it is not replaced unasked; "+
 			"try `openstack server reboot --hard %s`, or run `kubestead node replace %[1]s`", n.name, faultOf(n.server), n.server.ID)
 		return server
-	case "BUILD", "REBOOT", "HARD_REBOOT", "MIGRATING", "PASSWORD":
+	case statusBuild, "REBOOT", "HARD_REBOOT", "MIGRATING", "PASSWORD":
 	case statusShutOff:
 		step := stepTo(engine.Update, kindServer, n.name, "start")
 		step.Name = n.name + ": start server"
@@ -97,7 +96,7 @@ func (b *booting) keep(n *node) *engine.Value[rest.Server] {
 	default:
 		b.refuse("", "%s is %s, which somebody chose or must look into; bring the server %s back to ACTIVE first", n.name, n.server.Status, n.server.ID)
 	}
-	return b.await(n, "boot", server, isActive)
+	return b.await(n, "boot", server, isActive, b.untilBuilt)
 }
 
 func (b *booting) create(n *node, group *engine.Value[rest.ServerGroup], turn engine.Need) *engine.Value[rest.Server] {
@@ -143,15 +142,35 @@ func (b *booting) create(n *node, group *engine.Value[rest.ServerGroup], turn en
 	})
 }
 
+// serverPoll reads one server again.
+type serverPoll func(context.Context) (rest.Server, error)
+
+func (b *booting) inDetail(server rest.Server) serverPoll {
+	return func(ctx context.Context) (rest.Server, error) { return b.building.details.latest(ctx, server.ID) }
+}
+
+// untilBuilt takes a server to be as it was for as long as Nova lists it as building.
+func (b *booting) untilBuilt(server rest.Server) serverPoll {
+	server.Status = cmp.Or(server.Status, statusBuild)
+	poll := b.building.follow(server)
+	return func(ctx context.Context) (rest.Server, error) {
+		if current, building, err := poll(ctx); building || err != nil {
+			return current, err
+		}
+		return b.inDetail(server)(ctx)
+	}
+}
+
 // await waits for a server to reach a state, and shows Nova's fault if it fails instead.
-func (b *booting) await(n *node, what string, server *engine.Value[rest.Server], reached func(rest.Server) bool) *engine.Value[rest.Server] {
+func (b *booting) await(n *node, what string, server *engine.Value[rest.Server], reached func(rest.Server) bool, follow func(rest.Server) serverPoll) *engine.Value[rest.Server] {
 	return engine.Add(b.g, waitTo(n.name, what, server), func(ctx context.Context) (rest.Server, error) {
 		current := server.Get()
 		if reached(current) {
 			return current, nil
 		}
+		poll := follow(current)
 		err := engine.Await(ctx, bootTimeout, func(ctx context.Context) (err error) {
-			switch current, err = b.servers.latest(ctx, server.Get().ID); {
+			switch current, err = poll(ctx); {
 			case err != nil:
 				return err
 			case current.Status == statusError:

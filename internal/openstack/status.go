@@ -9,6 +9,7 @@ import (
 // The statuses of servers and balancers that we act on.
 const (
 	statusActive      = "ACTIVE"
+	statusBuild       = "BUILD"
 	statusError       = "ERROR"
 	statusShutOff     = "SHUTOFF"
 	statusSoftDeleted = "SOFT_DELETED"

@@ -21,7 +21,7 @@ type sweeper struct {
 	// onHosts says that the cluster's nodes are servers that it does not own.
 	onHosts bool
 
-	servers   watch[rest.Server]
+	servers   serverWatch
 	volumes   watch[rest.Volume]
 	snapshots watch[rest.Snapshot]
 	balancers watch[rest.Balancer]
@@ -30,7 +30,7 @@ type sweeper struct {
 func (c *Cloud) newSweeper(g *engine.Graph, inv *Inventory) *sweeper {
 	return &sweeper{
 		Cloud: c, g: g, inv: inv, settled: map[string]bool{}, gone: map[string][]engine.Need{},
-		servers:   newWatch(c, c.api.Servers),
+		servers:   watchServers(c, c.api.Servers, c.api.Servers),
 		volumes:   newWatch(c, c.api.Volumes),
 		snapshots: newWatch(c, c.api.Snapshots),
 		balancers: newWatch(c, c.api.Balancers),

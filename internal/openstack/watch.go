@@ -48,3 +48,31 @@ func (w watch[T]) awaitGone(ctx context.Context, id string, meanwhile func(conte
 		return err
 	})
 }
+
+// detailsEvery is how many polls of a server that keeps a step waiting pass between two looks at its details.
+const detailsEvery = 10
+
+// serverWatch polls servers mostly by their IDs alone. For their details Nova
+// asks Neutron, which is at its busiest just when servers come and go.
+type serverWatch struct{ ids, details watch[rest.Server] }
+
+// watchServers watches those servers of a collection that pass a filter.
+func watchServers(c *Cloud, all, filtered rest.Collection[rest.Server]) serverWatch {
+	return serverWatch{ids: newWatch(c, filtered.WithoutDetails()), details: newWatch(c, all)}
+}
+
+// follow returns a function that polls whether a server still passes the filter, and gives the last details that it has read.
+func (w serverWatch) follow(known rest.Server) func(context.Context) (_ rest.Server, listed bool, _ error) {
+	polls := 0
+	return func(ctx context.Context) (rest.Server, bool, error) {
+		all, err := w.ids.poller.Next(ctx)
+		_, listed := all[known.ID]
+		if polls++; listed && polls%detailsEvery == 0 {
+			all, err = w.details.poller.Next(ctx)
+			if current, ok := all[known.ID]; ok {
+				known = current
+			}
+		}
+		return known, listed, err
+	}
+}

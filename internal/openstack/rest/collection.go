@@ -40,6 +40,12 @@ func (c Collection[T]) With(key string, values ...string) Collection[T] {
 // WithOtherProjects lists whatever the login may see.
 func (c Collection[T]) WithOtherProjects() Collection[T] { return c.With("project_id") }
 
+// WithoutDetails lists only IDs and names, where the service has such a list.
+func (c Collection[T]) WithoutDetails() Collection[T] {
+	c.detail = false
+	return c
+}
+
 // WithRevision makes Neutron answer 412 to a change if the object has another revision.
 func (c Collection[T]) WithRevision(revision int) Collection[T] {
 	c.headers = map[string]string{"If-Match": "revision_number=" + strconv.Itoa(revision)}
