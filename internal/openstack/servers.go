@@ -35,7 +35,7 @@ func (p *planner) planServers(recorded engine.Need) (nodes []Node, placed engine
 			} else {
 				server = b.create(n, groups[n], last[groups[n]])
 				if inTurn && pl.Count > 1 {
-					server = b.await(n, "schedule", server, isPlaced, b.inDetail)
+					server = b.await(n, "schedule", server, isPlaced, b.alone)
 					last[groups[n]] = server
 				}
 				if pl.isControlPlane() {
@@ -145,8 +145,9 @@ func (b *booting) create(n *node, group *engine.Value[rest.ServerGroup], turn en
 // serverPoll reads one server again.
 type serverPoll func(context.Context) (rest.Server, error)
 
-func (b *booting) inDetail(server rest.Server) serverPoll {
-	return func(ctx context.Context) (rest.Server, error) { return b.building.details.latest(ctx, server.ID) }
+// alone suits the servers that are placed in turn, since only one of each group is waited for at a time.
+func (b *booting) alone(server rest.Server) serverPoll {
+	return engine.NewPoller(b.pollEvery, func(ctx context.Context) (rest.Server, error) { return b.api.Servers.Get(ctx, server.ID) }).Next
 }
 
 // untilBuilt takes a server to be as it was for as long as Nova lists it as building.
@@ -157,7 +158,7 @@ func (b *booting) untilBuilt(server rest.Server) serverPoll {
 		if current, building, err := poll(ctx); building || err != nil {
 			return current, err
 		}
-		return b.inDetail(server)(ctx)
+		return b.building.details.latest(ctx, server.ID)
 	}
 }
 
