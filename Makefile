@@ -6,7 +6,7 @@ SUDO := $(if $(filter 0,$(shell id -u)),,sudo --preserve-env env "PATH=$(PATH)")
 # Where the sandbox's bundle comes from: package registries, or the upstream releases.
 SOURCE ?= $(if $(shell command -v micromamba),packages,upstream)
 SANDBOX_PACKAGES := mmdebstrap debian-archive-keyring gcc libc6-dev nftables iproute2 procps openssh-client curl git
-LINT_VERSION := 2.12.2
+LINT_VERSION := 2.16.0
 LINT := $(CACHE)/golangci-lint-$(LINT_VERSION)/bin/golangci-lint
 # Ansible, kustomize and Python's linters. Without micromamba they come from PATH, and tests skip what is missing.
 PEERS := $(if $(shell command -v micromamba),$(CACHE)/peers-1)
@@ -34,7 +34,7 @@ lint: $(LINT) | $(PEERS)
 # `make dist PLATFORMS=linux/amd64` takes a fifth of the time.
 PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64 windows/amd64
 DIST ?= dist
-NFPM_VERSION := 2.48.0
+NFPM_VERSION := 2.49.2
 NFPM := $(CACHE)/nfpm-$(NFPM_VERSION)/nfpm
 
 dist: $(NFPM)
@@ -50,12 +50,9 @@ collection: | $(PEERS)
 $(CACHE)/peers-1:
 	micromamba create -q -y -p $@ -c conda-forge --override-channels ansible-core=2.20.3 kustomize=5.8.1 ruff mypy
 
+# Built here, since it refuses code for a newer Go than the one that built it.
 $(LINT):
-ifeq ($(SOURCE),packages)
-	micromamba create -q -y -p $(@D:/bin=) -c conda-forge --override-channels golangci-lint=$(LINT_VERSION)
-else
 	GOBIN=$(@D) go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v$(LINT_VERSION)
-endif
 
 # The suites that `make test` runs against the simulator, against a real cloud.
 contract:
