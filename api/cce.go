@@ -170,13 +170,13 @@ func (n *CCENode) Validate() Problems {
 
 func (v *validator) cceVolumes(s *CCENodeSpec) {
 	v.optionalBetween("rootVolumeSize", s.RootVolumeSize, 40, 1024)
-	oneOf(v, "rootVolumeType", s.RootVolumeType)
+	v.oneOf("rootVolumeType", s.RootVolumeType)
 	if len(s.DataVolumes) == 0 {
 		v.Add("dataVolumes", "is required, with at least one volume such as {volumetype: SAS, size: 100}")
 	}
 	for i, volume := range s.DataVolumes {
 		path := ItemPath("dataVolumes", i)
-		requiredOneOf(v, path+".volumetype", volume.Type)
+		v.requiredOneOf(path+".volumetype", volume.Type)
 		v.between(path+".size", volume.Size, 100, 32768)
 		switch {
 		case volume.Encrypted != nil && *volume.Encrypted && volume.CMKID == "":

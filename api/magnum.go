@@ -138,11 +138,11 @@ func (t *MagnumTemplate) Validate() Problems {
 	if s.State == Absent {
 		return v.Problems
 	}
-	requiredOneOf(v, "coe", s.COE)
-	oneOf(v, "networkDriver", s.NetworkDriver)
-	oneOf(v, "volumeDriver", s.VolumeDriver)
-	oneOf(v, "dockerStorageDriver", s.DockerStorageDriver)
-	oneOf(v, "serverType", s.ServerType)
+	v.requiredOneOf("coe", s.COE)
+	v.oneOf("networkDriver", s.NetworkDriver)
+	v.oneOf("volumeDriver", s.VolumeDriver)
+	v.oneOf("dockerStorageDriver", s.DockerStorageDriver)
+	v.oneOf("serverType", s.ServerType)
 	v.required("imageID", s.ImageID)
 	v.texts(map[string]*string{
 		"imageID": &s.ImageID, "externalNetworkID": &s.ExternalNetworkID, "flavorID": s.FlavorID, "masterFlavorID": s.MasterFlavorID,

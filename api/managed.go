@@ -110,7 +110,7 @@ func validateManaged(r Managed, version, kind string) *validator {
 	v.cloudName("cloud", s.Cloud)
 	v.cloudName("regionName", s.RegionName)
 	v.cloudName("projectID", s.ProjectID)
-	oneOf(v, "state", s.State)
+	v.oneOf("state", s.State)
 	if *s.Timeout < 1 {
 		v.Add("timeout", "must be at least 1 second, not %d; turn waiting off with wait: false", *s.Timeout)
 	}

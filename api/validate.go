@@ -30,7 +30,7 @@ func (c *Cluster) Validate() Problems {
 	v.network()
 	v.api()
 	v.ingress()
-	oneOf(v, "cloudProvider", v.CloudProvider)
+	v.oneOf("cloudProvider", v.CloudProvider)
 	v.openStack()
 	v.ssh()
 	v.pools()
@@ -83,17 +83,17 @@ func (v *validator) required(path, value string) bool {
 	return value != ""
 }
 
-func oneOf[T enum](v *validator, path string, value T) {
+func (v *validator) oneOf[T enum](path string, value T) {
 	if known := value.Values(); value != "" && !slices.Contains(known, string(value)) {
 		v.Add(path, "%.80q is not one of: %s%s", string(value), strings.Join(known, ", "), suggest.Hint(string(value), known))
 	}
 }
 
-func requiredOneOf[T enum](v *validator, path string, value T) {
+func (v *validator) requiredOneOf[T enum](path string, value T) {
 	if value == "" {
 		v.Require(path, "is required, as one of: %s", strings.Join(value.Values(), ", "))
 	}
-	oneOf(v, path, value)
+	v.oneOf(path, value)
 }
 
 func (v *validator) between(path string, value, least, most int) bool {
@@ -130,7 +130,7 @@ func (v *validator) cloudNames(path string, values []string) {
 	}
 }
 
-func distinct[T comparable](v *validator, path string, values []T) {
+func (v *validator) distinct[T comparable](path string, values []T) {
 	var zero T
 	first := map[T]int{}
 	for i, value := range values {
@@ -153,7 +153,7 @@ func (v *validator) openStack() {
 		return
 	}
 	v.cloudNames("openstack.subnets", o.Subnets)
-	distinct(v, "openstack.subnets", o.Subnets)
+	v.distinct("openstack.subnets", o.Subnets)
 	switch {
 	case len(o.Subnets) == 0 && o.ExternalNetwork == "":
 		v.Require("openstack.externalNetwork", "is required for the router of the cluster's own network; or name existing ones in openstack.subnets")
@@ -162,7 +162,7 @@ func (v *validator) openStack() {
 	case len(o.Subnets) > 0 && len(o.DNSServers) > 0:
 		v.Add("openstack.dnsServers", "is only for the cluster's own network; existing subnets keep their DNS servers")
 	}
-	distinct(v, "openstack.dnsServers", o.DNSServers)
+	v.distinct("openstack.dnsServers", o.DNSServers)
 	for i, server := range o.DNSServers {
 		if path := ItemPath("openstack.dnsServers", i); v.address(path, server) {
 			v.outsideCluster(path, server)

@@ -13,7 +13,7 @@ const maxUserName = 32
 
 func (v *validator) api() {
 	a := v.API
-	oneOf(v, "api.loadBalancer", a.LoadBalancer)
+	v.oneOf("api.loadBalancer", a.LoadBalancer)
 	v.endpoint("api", a.Addresses, a.FloatingIP, v.ControlPlane.Subnet == "")
 	v.allowList("api.allowedCIDRs", a.AllowedCIDRs)
 	switch {
@@ -60,7 +60,7 @@ func (v *validator) portUser(port int) string {
 
 func (v *validator) ingress() {
 	if in := v.Ingress; in != nil {
-		oneOf(v, "ingress.controller", in.Controller)
+		v.oneOf("ingress.controller", in.Controller)
 		onMachines := !slices.ContainsFunc(v.AllPools(), func(p Pool) bool { return p.Subnet != "" })
 		v.endpoint("ingress", in.Addresses, in.FloatingIP, onMachines)
 	}
@@ -114,7 +114,7 @@ func (v *validator) ssh() {
 	}
 	v.allowList("ssh.allowedCIDRs", s.AllowedCIDRs)
 
-	oneOf(v, "ssh.access", s.Access)
+	v.oneOf("ssh.access", s.Access)
 	switch {
 	case s.JumpHost != "" && !isJumpHost(s.JumpHost):
 		v.Add("ssh.jumpHost", "must look like [user@]host[:port]")
@@ -142,8 +142,8 @@ func (v *validator) authorizedKey(path, key string) {
 }
 
 func isJumpHost(s string) bool {
-	if at := strings.LastIndexByte(s, '@'); at >= 0 {
-		return isWord(s[:at], lettersAndDigits+"_", "-.@") && isHostPort(s[at+1:])
+	if user, address, ok := strings.CutLast(s, "@"); ok {
+		return isWord(user, lettersAndDigits+"_", "-.@") && isHostPort(address)
 	}
 	return isHostPort(s)
 }

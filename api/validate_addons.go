@@ -34,7 +34,7 @@ func (v *validator) cloudController() {
 func (v *validator) serviceLoadBalancer() {
 	const poolsPath = "serviceLoadBalancer.addressPools"
 	b := v.ServiceLoadBalancer
-	oneOf(v, "serviceLoadBalancer.type", b.Type)
+	v.oneOf("serviceLoadBalancer.type", b.Type)
 	switch {
 	case b.Type == ServicesMetalLB && len(b.AddressPools) == 0:
 		v.Require(poolsPath, "is required for metallb")
@@ -90,7 +90,7 @@ func (v *validator) freeForServices(path string, r AddressRange, claimed []netip
 }
 
 func (v *validator) addons() {
-	distinct(v, "addons.manifests", v.Addons.Manifests)
+	v.distinct("addons.manifests", v.Addons.Manifests)
 	for i, file := range v.Addons.Manifests {
 		if path := ItemPath("addons.manifests", i); v.required(path, file) && v.printable(path, file) && strings.Contains(file, "://") {
 			v.Add(path, "takes a file, not a URL; download it first")

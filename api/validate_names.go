@@ -6,6 +6,7 @@ import (
 	"net/url"
 	"strconv"
 	"strings"
+	"uuid"
 )
 
 const (
@@ -56,7 +57,8 @@ func startsWithLetter(s string) bool { return s != "" && 'a' <= s[0]|0x20 && s[0
 
 // IsUUID reports whether s is written like the ID of something in a cloud.
 func IsUUID(s string) bool {
-	return len(s) == 36 && strings.Count(s, "-") == 4 && strings.Trim(s, "0123456789abcdefABCDEF-") == ""
+	id, err := uuid.Parse(s)
+	return err == nil && strings.EqualFold(s, id.String()) // Parse takes other spellings too
 }
 
 func isRepository(s string) bool {

@@ -35,7 +35,7 @@ func (n *Network) stacks() []stack {
 
 func (v *validator) network() {
 	n := v.Network
-	oneOf(v, "network.plugin", n.Plugin)
+	v.oneOf("network.plugin", n.Plugin)
 	prefixFits := v.between("network.nodePrefix", n.NodePrefix, 16, 28)
 	if n.MTU != 0 {
 		least := leastMTUv4
@@ -222,7 +222,7 @@ func (v *validator) allowList(path string, ranges []netip.Prefix) {
 	if ranges != nil && len(ranges) == 0 {
 		v.Add(path, "is empty; list the ranges that may connect, or leave it out to allow everyone")
 	}
-	distinct(v, path, ranges)
+	v.distinct(path, ranges)
 	for i, r := range ranges {
 		v.cidr(ItemPath(path, i), r)
 	}

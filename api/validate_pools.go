@@ -106,12 +106,12 @@ func (v *validator) servers(path string, m *Machines) {
 	if m.Image != v.OpenStack.Image {
 		v.cloudName(path+".image", m.Image)
 	}
-	oneOf(v, path+".serverGroupPolicy", m.ServerGroupPolicy)
+	v.oneOf(path+".serverGroupPolicy", m.ServerGroupPolicy)
 	v.cloudNames(path+".zones", m.Zones)
 	v.cloudNames(path+".additionalNetworks", m.AdditionalNetworks)
 	v.cloudNames(path+".additionalSecurityGroups", m.AdditionalSecurityGroups)
-	distinct(v, path+".additionalNetworks", m.AdditionalNetworks)
-	distinct(v, path+".additionalSecurityGroups", m.AdditionalSecurityGroups)
+	v.distinct(path+".additionalNetworks", m.AdditionalNetworks)
+	v.distinct(path+".additionalSecurityGroups", m.AdditionalSecurityGroups)
 	v.cloudName(path+".subnet", m.Subnet)
 	if m.Subnet != "" && len(v.OpenStack.Subnets) == 0 {
 		v.Add(path+".subnet", "needs openstack.subnets: nothing would route between it and a network of the cluster's own")
@@ -167,8 +167,8 @@ func (v *validator) taints(listPath string, taints []Taint) {
 			v.labelKey(path+".key", t.Key)
 		}
 		v.labelValue(path+".value", t.Value)
-		requiredOneOf(v, path+".effect", t.Effect)
+		v.requiredOneOf(path+".effect", t.Effect)
 		identities[i] = Taint{Key: t.Key, Effect: t.Effect}
 	}
-	distinct(v, listPath, identities)
+	v.distinct(listPath, identities)
 }

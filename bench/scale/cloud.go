@@ -67,7 +67,7 @@ func startCloud(ctx context.Context, dir string) (*cloud, error) {
 
 // markJoined does to the servers what bringing Kubernetes up does.
 func (c *cloud) markJoined(ctx context.Context) error {
-	servers, err := rest.List[rest.Header](ctx, c.nova, "servers", "servers", url.Values{"all_tenants": {"1"}})
+	servers, err := c.nova.List[rest.Header](ctx, "servers", "servers", url.Values{"all_tenants": {"1"}})
 	for _, server := range servers {
 		if err := c.nova.Call(ctx, http.MethodPost, "servers/"+server.ID+"/metadata", rest.Fields{"metadata": rest.Fields{"kubestead.joined": "true"}}, nil); err != nil {
 			return err

@@ -193,7 +193,7 @@ func (d *desk) objects() map[string]object {
 		{login.Network, "security-group", "security-groups", "security_groups"},
 		{login.LoadBalancer, "load-balancer", "lbaas/loadbalancers", "loadbalancers"},
 	} {
-		listed, err := rest.List[json.RawMessage](d.Context(), rest.Open(d.admin, in.service, rest.Dialect{}), in.path, in.key, nil)
+		listed, err := rest.Open(d.admin, in.service, rest.Dialect{}).List[json.RawMessage](d.Context(), in.path, in.key, nil)
 		d.check(err)
 		for _, text := range listed {
 			var head rest.Header

@@ -92,12 +92,12 @@ func runHook(ctx context.Context, c *kubeclient.Client, hook *kubeclient.Object)
 
 // ended gives a Passing error while a Job or a Pod runs, and a final one if it has failed.
 func ended(ctx context.Context, c *kubeclient.Client, at string, ref kubeclient.Ref) error {
-	found, err := kubeclient.Find[struct {
+	found, err := c.Find[struct {
 		Status struct {
 			Phase      string
 			Conditions []struct{ Type, Status string }
 		}
-	}](ctx, c, at)
+	}](ctx, at)
 	if found == nil || err != nil { // a Job may ask to be cleared away as it ends
 		return err
 	}

@@ -58,7 +58,7 @@ func (l *ledger) write(ctx context.Context, c *kubeclient.Client) error {
 
 // readLedgers returns them by their add-ons' names.
 func readLedgers(ctx context.Context, c *kubeclient.Client) (map[string]*ledger, error) {
-	list, err := kubeclient.Get[corev1.SecretList](ctx, c, secretsPath+"?fieldSelector=type%3D"+ledgerType)
+	list, err := c.Get[corev1.SecretList](ctx, secretsPath+"?fieldSelector=type%3D"+ledgerType)
 	ledgers := map[string]*ledger{}
 	for _, secret := range list.Items {
 		l := new(ledger)

@@ -14,7 +14,7 @@ import (
 )
 
 func readLogin(ctx context.Context, c *kubeclient.Client) (*facts.CloudLogin, error) {
-	secret, err := kubeclient.Find[corev1.Secret](ctx, c, secretsPath+"/"+cloudSecret)
+	secret, err := c.Find[corev1.Secret](ctx, secretsPath+"/"+cloudSecret)
 	if err != nil || secret == nil || secret.Data[loginKey] == nil {
 		return nil, err
 	}
@@ -27,7 +27,7 @@ func readLogin(ctx context.Context, c *kubeclient.Client) (*facts.CloudLogin, er
 
 // PlanLogin yields the login that a cluster has, for one whose API did not answer while planning.
 func PlanLogin(g *engine.Graph, client *engine.Value[*kubeclient.Client]) *engine.Value[facts.CloudLogin] {
-	return engine.Add(g, engine.Step{Name: "read the cluster's login", Needs: []engine.Need{client}}, func(ctx context.Context) (facts.CloudLogin, error) {
+	return g.Add(engine.Step{Name: "read the cluster's login", Needs: []engine.Need{client}}, func(ctx context.Context) (facts.CloudLogin, error) {
 		login, err := readLogin(ctx, client.Get())
 		if err != nil {
 			return facts.CloudLogin{}, err

@@ -177,7 +177,7 @@ func (p *planner) changesOf(a *addon) []engine.Change {
 // waits only if the user's add-ons could be what is lacking: all of those have pods on the hosts' network.
 func (p *planner) planDNS(wanted []*addon, early map[string]engine.Need) *engine.Value[bool] {
 	step := engine.Step{Name: "wait for cluster DNS", Needs: append(slices.Collect(maps.Values(early)), p.Client, p.Joined), Waits: true}
-	return engine.Add(p.g, step, func(ctx context.Context) (bool, error) {
+	return p.g.Add(step, func(ctx context.Context) (bool, error) {
 		c := p.Client.Get()
 		runs := func(ctx context.Context) error {
 			dns, err := c.Deployment(ctx, "kube-system", "coredns")

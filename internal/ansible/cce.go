@@ -74,7 +74,7 @@ func dataVolume(n *yamldoc.Node) (*yamldoc.Node, error) {
 func runNode(ctx context.Context, t *task) error {
 	r := &api.CCENode{APIVersion: api.Version, Kind: api.KindCCENode, Metadata: api.ManagedMetadata{Name: t.Name}}
 	r.Spec.DefaultDiskType = "SATA"
-	o, err := reconcileResource[cce.Nodes](ctx, t, r, &r.Spec)
+	o, err := t.reconcileResource[cce.Nodes](ctx, r, &r.Spec)
 	if err != nil {
 		return err
 	}

@@ -43,9 +43,9 @@ func templateModule() *module {
 
 func runTemplate(ctx context.Context, t *task) error {
 	r := &api.MagnumTemplate{APIVersion: api.Version, Kind: api.KindMagnumTemplate, Metadata: api.ManagedMetadata{Name: t.Name}}
-	o, err := reconcileResource[*magnum.Template](ctx, t, r, &r.Spec)
+	o, err := t.reconcileResource[*magnum.Template](ctx, r, &r.Spec)
 	if err == nil {
-		report(t, "cluster_template", o, func(template *magnum.Template) map[string]any {
+		t.report("cluster_template", o, func(template *magnum.Template) map[string]any {
 			return inSDKNames(template.WithoutSecrets(), "project_id")
 		})
 	}
@@ -68,15 +68,15 @@ func magnumClusterModule() *module {
 
 func runMagnumCluster(ctx context.Context, t *task) error {
 	r := &api.MagnumCluster{APIVersion: api.Version, Kind: api.KindMagnumCluster, Metadata: api.ManagedMetadata{Name: t.Name}}
-	o, err := reconcileResource[*magnum.Cluster](ctx, t, r, &r.Spec)
+	o, err := t.reconcileResource[*magnum.Cluster](ctx, r, &r.Spec)
 	if err == nil {
-		report(t, "cluster", o, func(k *magnum.Cluster) map[string]any { return inSDKNames(k.WithoutSecrets(), "faults") })
+		t.report("cluster", o, func(k *magnum.Cluster) map[string]any { return inSDKNames(k.WithoutSecrets(), "faults") })
 	}
 	return err
 }
 
 // report puts a template or a cluster into the result and the diff.
-func report[T any](t *task, key string, o outcome[*T], view func(*T) map[string]any) {
+func (t *task) report[T any](key string, o outcome[*T], view func(*T) map[string]any) {
 	if o.final != nil {
 		t.result[key] = view(o.final)
 	}

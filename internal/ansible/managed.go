@@ -37,7 +37,7 @@ type outcome[T any] struct {
 }
 
 // reconcileResource is the body of the modules for the managed kinds. In check mode it fails where a run would be refused.
-func reconcileResource[T reconcile.Subject](ctx context.Context, t *task, r api.Managed, spec any) (o outcome[T], _ error) {
+func (t *task) reconcileResource[T reconcile.Subject](ctx context.Context, r api.Managed, spec any) (o outcome[T], _ error) {
 	if err := t.fill(r, spec); err != nil {
 		return o, err
 	}

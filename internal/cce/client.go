@@ -45,11 +45,11 @@ func nodesPath(k *cluster) string         { return "clusters/" + url.PathEscape(
 func nodePath(k *cluster, n *Node) string { return nodesPath(k) + "/" + url.PathEscape(n.UID) }
 
 func (c *Client) clusters(ctx context.Context) ([]*cluster, error) {
-	return rest.List[*cluster](ctx, c.cce, "clusters", "items", nil)
+	return c.cce.List[*cluster](ctx, "clusters", "items", nil)
 }
 
 func (c *Client) nodes(ctx context.Context, k *cluster) (Nodes, error) {
-	return rest.List[*Node](ctx, c.cce, nodesPath(k), "items", nil)
+	return c.cce.List[*Node](ctx, nodesPath(k), "items", nil)
 }
 
 // nodeCall makes a call whose answer is a Node.

@@ -89,7 +89,7 @@ func (o *Observed) observeNamed(ctx context.Context, s *api.CCENodeSpec) (err er
 
 func readOnce[T any](ctx context.Context, into *[]T, s rest.Service, path, key string) (err error) {
 	if *into == nil {
-		*into, err = reconcile.Read(ctx, func(ctx context.Context) ([]T, error) { return rest.List[T](ctx, s, path, key, url.Values{}) })
+		*into, err = reconcile.Read(ctx, func(ctx context.Context) ([]T, error) { return s.List[T](ctx, path, key, url.Values{}) })
 	}
 	return err
 }

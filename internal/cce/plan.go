@@ -43,7 +43,7 @@ func (p *planner) plan() {
 		p.Warnf("there is no CCE cluster %q, and so no node %s", p.spec.Cluster, p.name)
 		return
 	}
-	if p.cluster = require(p, "cluster", "CCE cluster", p.spec.Cluster, p.clusters); p.cluster == nil {
+	if p.cluster = p.require("cluster", "CCE cluster", p.spec.Cluster, p.clusters); p.cluster == nil {
 		return
 	}
 	members := p.members()
@@ -142,7 +142,7 @@ func (p *planner) create(name string, nameFree engine.Need) *engine.Value[*Node]
 	}
 	detail := fmt.Sprintf("%s in %s, for the cluster %s", request.Spec.Flavor, request.Spec.AZ, p.cluster.Name)
 	step := engine.Step{Name: name + ": create node", Changes: engine.Changing(engine.Create, api.KindCCENode, name, detail), Needs: []engine.Need{nameFree}}
-	accepted := engine.Add(p.graph, step, func(ctx context.Context) (*Node, error) { return p.client.create(ctx, p.cluster, request) })
+	accepted := p.graph.Add(step, func(ctx context.Context) (*Node, error) { return p.client.create(ctx, p.cluster, request) })
 	return p.await(name, accepted, *p.spec.Wait, p.client.built)
 }
 
@@ -152,7 +152,7 @@ func (p *planner) remove(n *Node, wait bool) engine.Need {
 		return p.await(n.Name, engine.Known(n), wait, p.client.gone)
 	}
 	change := engine.Change{Action: engine.Delete, Kind: api.KindCCENode, Name: n.Name, Disruption: engine.Deletes, Detail: "from the cluster " + p.cluster.Name}
-	accepted := engine.Add(p.graph, engine.Step{Name: n.Name + ": delete node", Changes: []engine.Change{change}, Waits: true}, func(ctx context.Context) (*Node, error) {
+	accepted := p.graph.Add(engine.Step{Name: n.Name + ": delete node", Changes: []engine.Change{change}, Waits: true}, func(ctx context.Context) (*Node, error) {
 		// CCE keeps a node locked while a job works on it.
 		return reconcile.Await(ctx, p.spec.Patience(), func(ctx context.Context) (*Node, error) { return p.client.remove(ctx, p.cluster, n) })
 	})
@@ -164,7 +164,7 @@ func (p *planner) await(name string, node *engine.Value[*Node], wanted bool, end
 	if !wanted {
 		return node
 	}
-	return engine.Add(p.graph, engine.Step{Name: name + ": wait for CCE", Needs: []engine.Need{node}, Waits: true}, func(ctx context.Context) (*Node, error) {
+	return p.graph.Add(engine.Step{Name: name + ": wait for CCE", Needs: []engine.Need{node}, Waits: true}, func(ctx context.Context) (*Node, error) {
 		return reconcile.Await(ctx, p.spec.Patience(), func(ctx context.Context) (*Node, error) { return ended(ctx, p.cluster, node.Get()) })
 	})
 }

@@ -32,19 +32,19 @@ func (p *planner) resolve() {
 		n.UserTags = append(n.UserTags, Tag(tag))
 	}
 	if s.Network != "" {
-		n.NIC.Primary.NetworkID = require(p, "network", "network", s.Network, p.networks).ID
+		n.NIC.Primary.NetworkID = p.require("network", "network", s.Network, p.networks).ID
 	}
 	if s.DedicatedHost != "" && !api.IsUUID(s.DedicatedHost) {
-		n.DedicatedHostID = require(p, "dedicatedHost", "dedicated host", s.DedicatedHost, p.hosts).ID
+		n.DedicatedHostID = p.require("dedicatedHost", "dedicated host", s.DedicatedHost, p.hosts).ID
 	}
 	if s.FloatingIP != "" {
-		p.floatingIP = require(p, "floatingIP", "floating IP", s.FloatingIP, p.floatingIPs)
+		p.floatingIP = p.require("floatingIP", "floating IP", s.FloatingIP, p.floatingIPs)
 		n.PublicIP.IDs = []string{p.floatingIP.ID}
 	}
 }
 
 // require is reconcile.Require that blames a field of the file.
-func require[T reconcile.Named](p *planner, path, kind, ref string, among []T) T {
+func (p *planner) require[T reconcile.Named](path, kind, ref string, among []T) T {
 	found, err := reconcile.Require(kind, ref, among)
 	if err != nil {
 		p.Problems.Add(path, "%v", err)

@@ -52,7 +52,7 @@ func (c *Cluster) planConnection(g *engine.Graph, n openstack.Node, gateway *eng
 	step := engine.Step{Name: n.Name + ": wait for SSH", Needs: []engine.Need{n.Machine, gateway, entrance, reachable}, Waits: true}
 	// The pins outlive a failed attempt, which may have changed them.
 	var machine facts.Machine
-	return engine.Add(g, step, func(ctx context.Context) (*kube.Link, error) {
+	return g.Add(step, func(ctx context.Context) (*kube.Link, error) {
 		if !engine.Retried(ctx) {
 			machine = n.Machine.Get()
 		}

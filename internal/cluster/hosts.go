@@ -153,7 +153,7 @@ func (c *Cluster) addHosts(g *engine.Graph, s *survey, scope Scope, gr *ground) 
 		case !h.Claimed():
 			step := engine.Step{Name: node.Name + ": claim", Changes: engine.Changing(engine.Update, kindHost, h.Entry.Address, "claim it as "+node.Name)}
 			step.Needs = []engine.Need{gr.recorded}
-			node.Link = engine.Add(g, step, func(ctx context.Context) (*kube.Link, error) {
+			node.Link = g.Add(step, func(ctx context.Context) (*kube.Link, error) {
 				return s.hostLinks[h], keeper.Claim(ctx, h, endpoint, kube.KeepLedger())
 			})
 			claims = append(claims, node.Link)
@@ -173,7 +173,7 @@ func (c *Cluster) addHosts(g *engine.Graph, s *survey, scope Scope, gr *ground) 
 
 // planReturn waits for a host that has joined and did not answer.
 func (c *Cluster) planReturn(g *engine.Graph, silent *hosts.Host) *engine.Value[*kube.Link] {
-	return engine.Add(g, engine.Step{Name: silent.Machine.Name + ": wait for SSH", Waits: true}, func(ctx context.Context) (link *kube.Link, _ error) {
+	return g.Add(engine.Step{Name: silent.Machine.Name + ": wait for SSH", Waits: true}, func(ctx context.Context) (link *kube.Link, _ error) {
 		err := engine.Await(ctx, returnTime, func(ctx context.Context) (err error) {
 			h := *silent
 			if link, err = c.lookAtHost(ctx, &h); err == nil && !h.Claimed() {

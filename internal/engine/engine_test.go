@@ -34,7 +34,7 @@ func TestStepsFollowTheirNeedsWithinTheLimit(t *testing.T) {
 					step.Needs = append(step.Needs, steps[need])
 				}
 			}
-			steps = append(steps, engine.Add(&g, step, func(context.Context) (int, error) {
+			steps = append(steps, g.Add(step, func(context.Context) (int, error) {
 				defer running.Add(-1)
 				if running.Add(1) > int32(limit) || engine.Pending(step.Needs...) {
 					return 0, errors.New("it started too soon")

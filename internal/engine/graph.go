@@ -41,7 +41,7 @@ type task struct {
 
 // Add plans a step that yields a value. The runner calls run again after a
 // Passing error, so it must be safe to repeat.
-func Add[T any](g *Graph, s Step, run func(context.Context) (T, error)) *Value[T] {
+func (g *Graph) Add[T any](s Step, run func(context.Context) (T, error)) *Value[T] {
 	var result T
 	t := &task{Step: s, needs: tasksOf(s.Needs), done: make(chan struct{}), id: len(g.tasks) + 1}
 	t.run = func(ctx context.Context) (err error) {
@@ -54,7 +54,7 @@ func Add[T any](g *Graph, s Step, run func(context.Context) (T, error)) *Value[T
 
 // Do plans a step that yields nothing.
 func (g *Graph) Do(s Step, run func(context.Context) error) Need {
-	return Add(g, s, func(ctx context.Context) (struct{}, error) { return struct{}{}, run(ctx) })
+	return g.Add(s, func(ctx context.Context) (struct{}, error) { return struct{}{}, run(ctx) })
 }
 
 // Changes lists what running the graph would change, in the order of planning.

@@ -70,11 +70,10 @@ func (r *repository) git(ctx context.Context, args ...string) ([]byte, error) {
 // redacted takes the login out of the source's URL, wherever text has it. A token may stand for the user too.
 func (r *repository) redacted(text string) string {
 	scheme, rest, isURL := strings.Cut(r.source, "://")
-	at := strings.LastIndex(rest, "@")
-	if !isURL || at <= 0 || !strings.HasPrefix(scheme, "http") && !strings.Contains(rest[:at], ":") {
+	login, _, hasLogin := strings.CutLast(rest, "@")
+	if !isURL || !hasLogin || login == "" || !strings.HasPrefix(scheme, "http") && !strings.Contains(login, ":") {
 		return text
 	}
-	login := rest[:at]
 	secrets := []string{login}
 	if decoded, err := url.PathUnescape(login); err == nil {
 		user, _, _ := strings.Cut(decoded, ":")

@@ -91,8 +91,8 @@ func (d *Directory) hop(ctx context.Context, chain string, left int) (Dialer, er
 // parseHop reads [user@]host[:port]. ssh -G puts any address in brackets.
 func parseHop(hop string) (l Login) {
 	l.Name = strings.TrimPrefix(hop, "ssh://")
-	if at := strings.LastIndexByte(l.Name, '@'); at >= 0 {
-		l.User, l.Name = l.Name[:at], l.Name[at+1:]
+	if account, name, ok := strings.CutLast(l.Name, "@"); ok {
+		l.User, l.Name = account, name
 	}
 	if name, port, err := net.SplitHostPort(l.Name); err == nil {
 		l.Name = name

@@ -20,7 +20,7 @@ func (p *planner) planAuthority() *engine.Value[*Authority] {
 		values = append(values, n.Link)
 	}
 	links := engine.Gather(values)
-	return engine.Add(p.g, engine.Step{Name: "certificate authority", Needs: []engine.Need{links}}, func(ctx context.Context) (*Authority, error) {
+	return p.g.Add(engine.Step{Name: "certificate authority", Needs: []engine.Need{links}}, func(ctx context.Context) (*Authority, error) {
 		for _, l := range links.Get() {
 			if l.State.CA == "" || p.Record.CA != "" && l.State.CA != p.Record.CA {
 				continue

@@ -21,7 +21,7 @@ func (p *planner) planState(client *engine.Value[*kubeclient.Client]) *engine.Va
 	if p.State != nil {
 		return engine.Known(p.State)
 	}
-	return engine.Add(p.g, engine.Step{Needs: []engine.Need{client}}, func(ctx context.Context) (*State, error) {
+	return p.g.Add(engine.Step{Needs: []engine.Need{client}}, func(ctx context.Context) (*State, error) {
 		return Observe(ctx, client.Get())
 	})
 }

@@ -123,7 +123,7 @@ func evictPod(ctx context.Context, c *kubeclient.Client, pod corev1.Pod) (held s
 // podsToMove leaves out those that belong to the node, and those that have ended.
 func podsToMove(ctx context.Context, c *kubeclient.Client, node string) ([]corev1.Pod, error) {
 	selector := url.QueryEscape("spec.nodeName=" + node + ",status.phase!=Succeeded,status.phase!=Failed")
-	list, err := kubeclient.Get[corev1.PodList](ctx, c, "/api/v1/pods?fieldSelector="+selector)
+	list, err := c.Get[corev1.PodList](ctx, "/api/v1/pods?fieldSelector="+selector)
 	return slices.DeleteFunc(list.Items, func(pod corev1.Pod) bool {
 		owner := metav1.GetControllerOf(&pod)
 		return owner != nil && (owner.Kind == "DaemonSet" || owner.Kind == "Node")
@@ -142,7 +142,7 @@ type cordonPatch struct {
 
 // cordon with an empty reason is one that the user asked for. That replaces a cordon of ours, and no apply undoes it.
 func cordon(ctx context.Context, c *kubeclient.Client, name, reason string) error {
-	node, err := kubeclient.Find[corev1.Node](ctx, c, nodesPath+"/"+name)
+	node, err := c.Find[corev1.Node](ctx, nodesPath+"/"+name)
 	if err != nil || node == nil || node.Spec.Unschedulable && reason != "" {
 		return err
 	}
@@ -156,7 +156,7 @@ func cordon(ctx context.Context, c *kubeclient.Client, name, reason string) erro
 
 // uncordon undoes a cordon of ours, and no other.
 func uncordon(ctx context.Context, c *kubeclient.Client, name string) error {
-	node, err := kubeclient.Find[corev1.Node](ctx, c, nodesPath+"/"+name)
+	node, err := c.Find[corev1.Node](ctx, nodesPath+"/"+name)
 	if err != nil || node == nil || node.Annotations[cordonAnnotation] == "" {
 		return err
 	}

@@ -20,7 +20,7 @@ const endpointTime = 2 * time.Minute
 // planEndpoint yields a client once the nodes can reach the API through its endpoint.
 func (p *planner) planEndpoint(served engine.Need) *engine.Value[*kubeclient.Client] {
 	needs := []engine.Need{served, p.API, p.Balanced, p.Reachable, p.leader.Link, p.authority}
-	return engine.Add(p.g, engine.Step{Name: "wait for the endpoint", Needs: needs, Waits: true}, func(ctx context.Context) (*kubeclient.Client, error) {
+	return p.g.Add(engine.Step{Name: "wait for the endpoint", Needs: needs, Waits: true}, func(ctx context.Context) (*kubeclient.Client, error) {
 		address := p.API.Get().ForNodes()
 		client, err := p.authority.Get().Client(address, p.leader.Link.Get().Host.DialContext)
 		if err != nil {
@@ -46,7 +46,7 @@ func (p *planner) endpointRemedy() string {
 
 // planLeaderClient yields a client of the leader's own API server, which needs no balancer.
 func (p *planner) planLeaderClient(served engine.Need) *engine.Value[*kubeclient.Client] {
-	return engine.Add(p.g, engine.Step{Needs: []engine.Need{served, p.leader.Link, p.authority}}, func(context.Context) (*kubeclient.Client, error) {
+	return p.g.Add(engine.Step{Needs: []engine.Need{served, p.leader.Link, p.authority}}, func(context.Context) (*kubeclient.Client, error) {
 		return p.leader.Link.Get().LocalAPI(p.authority.Get(), p.spec.API.BackendPort)
 	})
 }

@@ -49,7 +49,7 @@ func (l *Link) Evidence(ctx context.Context) (map[string]string, error) {
 // Evidence is what the API can tell: of the Nodes, and of kube-system's pods and warnings.
 func (s *State) Evidence(ctx context.Context, c *kubeclient.Client) (map[string]string, error) {
 	evidence := map[string]string{"nodes": aligned(s.describeNodes())}
-	pods, err := kubeclient.Get[corev1.PodList](ctx, c, systemPath+"/pods")
+	pods, err := c.Get[corev1.PodList](ctx, systemPath+"/pods")
 	if err != nil {
 		return evidence, err
 	}
@@ -59,7 +59,7 @@ func (s *State) Evidence(ctx context.Context, c *kubeclient.Client) (map[string]
 	}
 	evidence["pods of kube-system"] = aligned(rows)
 
-	events, err := kubeclient.Get[corev1.EventList](ctx, c, systemPath+"/events?fieldSelector=type%3DWarning&limit=300")
+	events, err := c.Get[corev1.EventList](ctx, systemPath+"/events?fieldSelector=type%3DWarning&limit=300")
 	rows = nil
 	for _, e := range events.Items {
 		rows = append(rows, fmt.Sprintf("%s\t%s\t%s\t%s", e.CreationTimestamp.UTC().Format(time.RFC3339), e.InvolvedObject.Name, e.Reason, e.Message))

@@ -145,7 +145,7 @@ func (p *planner) planMarks(n *Node, client *engine.Value[*kubeclient.Client], a
 	return p.g.Do(step, func(ctx context.Context) error {
 		link, path := n.Link.Get(), nodesPath+"/"+n.Name
 		err := engine.Await(ctx, registrationTime, func(ctx context.Context) error {
-			node, err := kubeclient.Find[corev1.Node](ctx, client.Get(), path)
+			node, err := client.Get().Find[corev1.Node](ctx, path)
 			if err != nil {
 				return err
 			}

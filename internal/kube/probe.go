@@ -45,7 +45,7 @@ func (p *planner) probe(ctx context.Context, c *kubeclient.Client) error {
 		},
 	})
 	err := engine.Await(ctx, probeTime, func(ctx context.Context) error {
-		found, err := kubeclient.Find[corev1.Pod](ctx, c, probePath)
+		found, err := c.Find[corev1.Pod](ctx, probePath)
 		switch {
 		case err != nil:
 			return err

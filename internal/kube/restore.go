@@ -60,7 +60,7 @@ func (p *planner) planFences() {
 	fenced := make([]*engine.Value[*Link], len(p.controlPlane))
 	for i, n := range p.controlPlane {
 		before := n.Link
-		fenced[i] = engine.Add(p.g, engine.Step{Name: n.Name + ": stop the control plane", Changes: changes, Needs: links}, func(ctx context.Context) (*Link, error) {
+		fenced[i] = p.g.Add(engine.Step{Name: n.Name + ": stop the control plane", Changes: changes, Needs: links}, func(ctx context.Context) (*Link, error) {
 			l := before.Get()
 			if l.State.has(partContainerd) {
 				if _, err := l.Host.Run(ctx, fenceScript()); err != nil {
@@ -168,7 +168,7 @@ func isAnothers(node *corev1.Node, l *Link) bool {
 // forgetNodes also drops their attachments, which no driver could detach from a machine that is gone.
 func forgetNodes(ctx context.Context, c *kubeclient.Client, nodes []string) error {
 	const attachments = "/apis/storage.k8s.io/v1/volumeattachments"
-	list, err := kubeclient.Get[storagev1.VolumeAttachmentList](ctx, c, attachments)
+	list, err := c.Get[storagev1.VolumeAttachmentList](ctx, attachments)
 	if err != nil {
 		return err
 	}
@@ -193,7 +193,7 @@ func forgetNodes(ctx context.Context, c *kubeclient.Client, nodes []string) erro
 
 // forgetEndpoint has kube-proxy made again if it names another endpoint than the cluster now has.
 func (p *planner) forgetEndpoint(ctx context.Context, c *kubeclient.Client) error {
-	config, err := kubeclient.Find[corev1.ConfigMap](ctx, c, systemPath+"/configmaps/kube-proxy")
+	config, err := c.Find[corev1.ConfigMap](ctx, systemPath+"/configmaps/kube-proxy")
 	if err != nil || config == nil || strings.Contains(config.Data["kubeconfig.conf"], "https://"+p.API.Get().ForNodes()+"\n") {
 		return err
 	}

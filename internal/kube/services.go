@@ -13,7 +13,7 @@ const keepAddressAnnotation = "loadbalancer.openstack.org/keep-floatingip"
 
 // AddressesToKeep are those of the Services that ask the cloud controller never to delete their floating IPs.
 func AddressesToKeep(ctx context.Context, c *kubeclient.Client) (addresses []netip.Addr, _ error) {
-	list, err := kubeclient.Get[corev1.ServiceList](ctx, c, "/api/v1/services")
+	list, err := c.Get[corev1.ServiceList](ctx, "/api/v1/services")
 	for _, service := range list.Items {
 		for _, ingress := range service.Status.LoadBalancer.Ingress {
 			if address, err := netip.ParseAddr(ingress.IP); err == nil && service.Annotations[keepAddressAnnotation] == "true" {

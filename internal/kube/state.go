@@ -49,7 +49,7 @@ func Observe(ctx context.Context, c *kubeclient.Client) (*State, error) {
 		return err
 	})
 	group.Go(func() error {
-		namespace, err := kubeclient.Find[corev1.Namespace](ctx, c, systemPath)
+		namespace, err := c.Find[corev1.Namespace](ctx, systemPath)
 		if namespace != nil {
 			s.stamps = namespace.Annotations
 		}
@@ -59,7 +59,7 @@ func Observe(ctx context.Context, c *kubeclient.Client) (*State, error) {
 }
 
 func listNodes(ctx context.Context, c *kubeclient.Client) (map[string]*corev1.Node, error) {
-	list, err := kubeclient.Get[corev1.NodeList](ctx, c, nodesPath)
+	list, err := c.Get[corev1.NodeList](ctx, nodesPath)
 	nodes := make(map[string]*corev1.Node, len(list.Items))
 	for i := range list.Items {
 		nodes[list.Items[i].Name] = &list.Items[i]
@@ -104,7 +104,7 @@ func stampCluster(ctx context.Context, c *kubeclient.Client, stamp, value string
 
 // nodeIsReady gives a Passing error until it is, with the given release of the kubelet if that is not empty.
 func nodeIsReady(ctx context.Context, c *kubeclient.Client, name, release string) error {
-	node, err := kubeclient.Find[corev1.Node](ctx, c, nodesPath+"/"+name)
+	node, err := c.Find[corev1.Node](ctx, nodesPath+"/"+name)
 	switch {
 	case err != nil:
 		return err

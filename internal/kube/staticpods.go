@@ -46,7 +46,7 @@ func (p *planner) awaitStaticPods(ctx context.Context, l *Link, replaced ...stri
 // runsAsWritten relies on the kubelet, which mirrors a changed static pod only
 // after the old one has stopped.
 func runsAsWritten(ctx context.Context, c *kubeclient.Client, node string, written corev1.Pod) error {
-	pod, err := kubeclient.Find[corev1.Pod](ctx, c, systemPath+"/pods/"+written.Name+"-"+node)
+	pod, err := c.Find[corev1.Pod](ctx, systemPath+"/pods/"+written.Name+"-"+node)
 	if err != nil {
 		return err
 	}

@@ -29,7 +29,7 @@ func (p *Planned) Finish(addons engine.Need, complete *engine.Value[bool], userD
 	dns := p.planDNS(nodesReady)
 
 	step := engine.Step{Name: "reach the API as a user", Needs: []engine.Need{p.configured, p.Client, p.API, p.authority}, Waits: true}
-	user := engine.Add(p.g, step, func(ctx context.Context) (*kubeclient.Client, error) {
+	user := p.g.Add(step, func(ctx context.Context) (*kubeclient.Client, error) {
 		address := p.API.Get().ForUsers()
 		client, err := p.authority.Get().clientIn(adminGroup, address, userDial)
 		if err != nil {

@@ -82,7 +82,7 @@ func (c *Client) Config() *rest.Config {
 }
 
 // Get reads the object or list at path, which may have a query.
-func Get[T any](ctx context.Context, c *Client, path string) (T, error) {
+func (c *Client) Get[T any](ctx context.Context, path string) (T, error) {
 	var object T
 	body, err := send(ctx, c.rest.Get().RequestURI(path))
 	if err == nil {
@@ -92,8 +92,8 @@ func Get[T any](ctx context.Context, c *Client, path string) (T, error) {
 }
 
 // Find is Get for an object that may not exist. It then returns nil.
-func Find[T any](ctx context.Context, c *Client, path string) (*T, error) {
-	object, err := Get[T](ctx, c, path)
+func (c *Client) Find[T any](ctx context.Context, path string) (*T, error) {
+	object, err := c.Get[T](ctx, path)
 	if apierrors.IsNotFound(err) {
 		return nil, nil
 	}

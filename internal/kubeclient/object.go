@@ -131,7 +131,7 @@ func (c *Client) resource(ctx context.Context, group, kind string) (metav1.APIRe
 	defer c.discovering.Unlock()
 	matches := func(r metav1.APIResource) bool { return r.Kind == kind && !strings.Contains(r.Name, "/") }
 	if !slices.ContainsFunc(c.resources[group], matches) {
-		list, err := Get[metav1.APIResourceList](ctx, c, group)
+		list, err := c.Get[metav1.APIResourceList](ctx, group)
 		if err != nil && !apierrors.IsNotFound(err) {
 			return metav1.APIResource{}, err
 		}

@@ -68,7 +68,7 @@ type workload struct {
 // Workload reads one's state.
 func (c *Client) Workload(ctx context.Context, r Ref) (Workload, error) {
 	w := Workload{Name: strings.TrimPrefix(r.Namespace+"/"+r.Name, metav1.NamespaceSystem+"/")}
-	found, err := Find[workload](ctx, c, path.Join("/apis/apps/v1/namespaces", r.Namespace, strings.ToLower(r.Kind)+"s", r.Name))
+	found, err := c.Find[workload](ctx, path.Join("/apis/apps/v1/namespaces", r.Namespace, strings.ToLower(r.Kind)+"s", r.Name))
 	if found == nil || err != nil {
 		return w, err
 	}

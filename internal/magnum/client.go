@@ -64,7 +64,7 @@ func clusterPath(id string) string  { return "clusters/" + url.PathEscape(id) }
 func (c *Client) owns(project string) bool { return project == "" || project == c.session.ProjectID }
 
 func (c *Client) templates(ctx context.Context) ([]*Template, error) {
-	return rest.List[*Template](ctx, c.at(baseVersion), "clustertemplates", "clustertemplates", nil)
+	return c.at(baseVersion).List[*Template](ctx, "clustertemplates", "clustertemplates", nil)
 }
 
 func (c *Client) ownTemplates(all []*Template) []*Template {
@@ -77,7 +77,7 @@ func (c *Client) usableTemplates(all []*Template) []*Template {
 }
 
 func (c *Client) clusters(ctx context.Context) ([]*Cluster, error) {
-	return rest.List[*Cluster](ctx, c.at(baseVersion), "clusters/detail", "clusters", nil)
+	return c.at(baseVersion).List[*Cluster](ctx, "clusters/detail", "clusters", nil)
 }
 
 func (c *Client) ownClusters(all []*Cluster) []*Cluster {
@@ -98,7 +98,7 @@ func (c *Client) findCluster(ctx context.Context, ref string) (*Cluster, bool, e
 }
 
 func (c *Client) nodeGroups(ctx context.Context, clusterID string) (nodeGroups, error) {
-	return rest.List[nodeGroup](ctx, c.at(nodeGroupsVersion), clusterPath(clusterID)+"/nodegroups", "nodegroups", nil)
+	return c.at(nodeGroupsVersion).List[nodeGroup](ctx, clusterPath(clusterID)+"/nodegroups", "nodegroups", nil)
 }
 
 // Template finds one of the project's or a public one, by name or ID.

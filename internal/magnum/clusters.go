@@ -115,7 +115,7 @@ func (c *clusterPlanner) then(verb string, change engine.Change, needs engine.Ne
 	change.Kind, change.Name = api.KindMagnumCluster, c.name
 	last := c.Actual
 	step := engine.Step{Name: c.name + ": " + verb, Changes: []engine.Change{change}, Needs: []engine.Need{last, needs}, Waits: true}
-	c.Actual, c.busy = engine.Add(c.graph, step, act.on(last)), end
+	c.Actual, c.busy = c.graph.Add(step, act.on(last)), end
 }
 
 // settle adds the wait for what Magnum is doing, if anything.
@@ -124,7 +124,7 @@ func (c *clusterPlanner) settle() {
 		return
 	}
 	step := engine.Step{Name: c.name + ": wait for Magnum", Needs: []engine.Need{c.Actual}, Waits: true}
-	c.Actual, c.busy = engine.Add(c.graph, step, c.busy.await(c.spec.Patience()).on(c.Actual)), nil
+	c.Actual, c.busy = c.graph.Add(step, c.busy.await(c.spec.Patience()).on(c.Actual)), nil
 }
 
 func (c *clusterPlanner) create() {

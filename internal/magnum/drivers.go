@@ -16,7 +16,7 @@ var noDriver = regexp.MustCompile(`Cluster type \(.*\) not supported`)
 
 // write makes a call for which Magnum looks up a driver. A new process of Magnum's loads its drivers during the first
 // such call, and meanwhile tells the others that theirs does not exist. So that is believed only of a call that was alone.
-func write[T any](ctx context.Context, c *Client, version int, method, path string, body any) (*T, error) {
+func (c *Client) write[T any](ctx context.Context, version int, method, path string, body any) (*T, error) {
 	try := func(weight int64) (*T, error) {
 		if err := c.writing.Acquire(ctx, weight); err != nil {
 			return nil, err

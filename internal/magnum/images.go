@@ -20,7 +20,7 @@ func (c *Client) images(ctx context.Context, ref string) ([]image, error) {
 	if api.IsUUID(ref) {
 		filter = "id"
 	}
-	return rest.List[image](ctx, rest.Open(c.session, login.Image, rest.Dialect{Name: "Glance"}), "images", "images", url.Values{filter: {ref}})
+	return rest.Open(c.session, login.Image, rest.Dialect{Name: "Glance"}).List[image](ctx, "images", "images", url.Values{filter: {ref}})
 }
 
 // sharedDistros reads the distribution of each image that has several users. Told it, Magnum asks Glance

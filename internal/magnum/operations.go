@@ -103,7 +103,7 @@ func (c *Client) create(body fields, template *engine.Value[*Template], timeout 
 		}
 		accepted, err := reconcile.CreateOnce(ctx, clusterAppears,
 			func(ctx context.Context) (*Cluster, error) {
-				return write[Cluster](ctx, c, version, http.MethodPost, "clusters", body)
+				return c.write[Cluster](ctx, version, http.MethodPost, "clusters", body)
 			},
 			func(ctx context.Context) (*Cluster, bool, error) { return c.findCluster(ctx, body["name"].(string)) })
 		if err != nil {

@@ -22,9 +22,9 @@ type setting struct {
 type settings []setting
 
 // add passes over a field that was left out.
-func add[T any](to *settings, key, field string, wanted, current *T) {
+func (s *settings) add[T any](key, field string, wanted, current *T) {
 	if wanted != nil {
-		*to = append(*to, setting{key, field, *wanted, reconcile.Value(current)})
+		*s = append(*s, setting{key, field, *wanted, reconcile.Value(current)})
 	}
 }
 
@@ -37,31 +37,31 @@ func given[T ~string](text T) *string {
 }
 
 func templateSettings(s *api.MagnumTemplateSpec, t *Template) (all settings) {
-	add(&all, "coe", "coe", given(s.COE), &t.COE)
-	add(&all, "imageID", "image_id", given(s.ImageID), &t.ImageID)
-	add(&all, "flavorID", "flavor_id", s.FlavorID, t.FlavorID)
-	add(&all, "masterFlavorID", "master_flavor_id", s.MasterFlavorID, t.MasterFlavorID)
-	add(&all, "keypairID", "keypair_id", s.KeypairID, t.KeypairID)
-	add(&all, "externalNetworkID", "external_network_id", given(s.ExternalNetworkID), t.ExternalNetworkID)
-	add(&all, "fixedNetwork", "fixed_network", s.FixedNetwork, t.FixedNetwork)
-	add(&all, "fixedSubnet", "fixed_subnet", s.FixedSubnet, t.FixedSubnet)
-	add(&all, "dnsNameserver", "dns_nameserver", withoutSpaces(s.DNSNameserver), withoutSpaces(t.DNSNameserver))
-	add(&all, "networkDriver", "network_driver", given(s.NetworkDriver), t.NetworkDriver)
-	add(&all, "volumeDriver", "volume_driver", given(s.VolumeDriver), t.VolumeDriver)
-	add(&all, "dockerStorageDriver", "docker_storage_driver", given(s.DockerStorageDriver), t.DockerStorageDriver)
-	add(&all, "dockerVolumeSize", "docker_volume_size", s.DockerVolumeSize, t.DockerVolumeSize)
-	add(&all, "serverType", "server_type", given(s.ServerType), t.ServerType)
-	add(&all, "httpProxy", "http_proxy", s.HTTPProxy, t.HTTPProxy)
-	add(&all, "httpsProxy", "https_proxy", s.HTTPSProxy, t.HTTPSProxy)
-	add(&all, "noProxy", "no_proxy", s.NoProxy, t.NoProxy)
-	add(&all, "insecureRegistry", "insecure_registry", s.InsecureRegistry, t.InsecureRegistry)
-	add(&all, "isFloatingIPEnabled", "floating_ip_enabled", s.IsFloatingIPEnabled, &t.FloatingIPEnabled)
-	add(&all, "isMasterLBEnabled", "master_lb_enabled", s.IsMasterLBEnabled, &t.MasterLBEnabled)
-	add(&all, "isPublic", "public", s.IsPublic, &t.Public)
-	add(&all, "isRegistryEnabled", "registry_enabled", s.IsRegistryEnabled, &t.RegistryEnabled)
-	add(&all, "isTLSDisabled", "tls_disabled", s.IsTLSDisabled, &t.TLSDisabled)
+	all.add("coe", "coe", given(s.COE), &t.COE)
+	all.add("imageID", "image_id", given(s.ImageID), &t.ImageID)
+	all.add("flavorID", "flavor_id", s.FlavorID, t.FlavorID)
+	all.add("masterFlavorID", "master_flavor_id", s.MasterFlavorID, t.MasterFlavorID)
+	all.add("keypairID", "keypair_id", s.KeypairID, t.KeypairID)
+	all.add("externalNetworkID", "external_network_id", given(s.ExternalNetworkID), t.ExternalNetworkID)
+	all.add("fixedNetwork", "fixed_network", s.FixedNetwork, t.FixedNetwork)
+	all.add("fixedSubnet", "fixed_subnet", s.FixedSubnet, t.FixedSubnet)
+	all.add("dnsNameserver", "dns_nameserver", withoutSpaces(s.DNSNameserver), withoutSpaces(t.DNSNameserver))
+	all.add("networkDriver", "network_driver", given(s.NetworkDriver), t.NetworkDriver)
+	all.add("volumeDriver", "volume_driver", given(s.VolumeDriver), t.VolumeDriver)
+	all.add("dockerStorageDriver", "docker_storage_driver", given(s.DockerStorageDriver), t.DockerStorageDriver)
+	all.add("dockerVolumeSize", "docker_volume_size", s.DockerVolumeSize, t.DockerVolumeSize)
+	all.add("serverType", "server_type", given(s.ServerType), t.ServerType)
+	all.add("httpProxy", "http_proxy", s.HTTPProxy, t.HTTPProxy)
+	all.add("httpsProxy", "https_proxy", s.HTTPSProxy, t.HTTPSProxy)
+	all.add("noProxy", "no_proxy", s.NoProxy, t.NoProxy)
+	all.add("insecureRegistry", "insecure_registry", s.InsecureRegistry, t.InsecureRegistry)
+	all.add("isFloatingIPEnabled", "floating_ip_enabled", s.IsFloatingIPEnabled, &t.FloatingIPEnabled)
+	all.add("isMasterLBEnabled", "master_lb_enabled", s.IsMasterLBEnabled, &t.MasterLBEnabled)
+	all.add("isPublic", "public", s.IsPublic, &t.Public)
+	all.add("isRegistryEnabled", "registry_enabled", s.IsRegistryEnabled, &t.RegistryEnabled)
+	all.add("isTLSDisabled", "tls_disabled", s.IsTLSDisabled, &t.TLSDisabled)
 	if s.Labels != nil {
-		add(&all, "labels", "labels", new(Labels(s.Labels)), &t.Labels)
+		all.add("labels", "labels", new(Labels(s.Labels)), &t.Labels)
 	}
 	return all
 }
@@ -75,11 +75,11 @@ func withoutSpaces(list *string) *string {
 
 // fixedSettings are those of a cluster that no call can change, but for its labels.
 func fixedSettings(s *api.MagnumClusterSpec, c *Cluster) (all settings) {
-	add(&all, "flavorID", "flavor_id", given(s.FlavorID), c.FlavorID)
-	add(&all, "masterFlavorID", "master_flavor_id", given(s.MasterFlavorID), c.MasterFlavorID)
-	add(&all, "keypair", "keypair", given(s.Keypair), c.Keypair)
-	add(&all, "discoveryURL", "discovery_url", given(s.DiscoveryURL), c.DiscoveryURL)
-	add(&all, "isFloatingIPEnabled", "floating_ip_enabled", s.IsFloatingIPEnabled, c.FloatingIPEnabled)
+	all.add("flavorID", "flavor_id", given(s.FlavorID), c.FlavorID)
+	all.add("masterFlavorID", "master_flavor_id", given(s.MasterFlavorID), c.MasterFlavorID)
+	all.add("keypair", "keypair", given(s.Keypair), c.Keypair)
+	all.add("discoveryURL", "discovery_url", given(s.DiscoveryURL), c.DiscoveryURL)
+	all.add("isFloatingIPEnabled", "floating_ip_enabled", s.IsFloatingIPEnabled, c.FloatingIPEnabled)
 	return all
 }
 

@@ -62,7 +62,7 @@ func (p *planner) keepTemplate(wanted *api.MagnumTemplate, out *TemplateOutcome)
 		}
 	}
 	out.Expected = with(t, changes.fields())
-	out.Actual = engine.Add(p.graph, templateStep(engine.Update, t.Name, changes.String()), func(ctx context.Context) (*Template, error) {
+	out.Actual = p.graph.Add(templateStep(engine.Update, t.Name, changes.String()), func(ctx context.Context) (*Template, error) {
 		patched, err := call[Template](ctx, p.client.at(baseVersion), http.MethodPatch, templatePath(t.UUID), changes.patch())
 		return patched, p.explainUse(ctx, t, err)
 	})
@@ -82,10 +82,10 @@ func (p *planner) createTemplate(wanted *api.MagnumTemplate, out *TemplateOutcom
 	if distro := p.distros[wanted.Spec.ImageID]; distro != "" {
 		body["cluster_distro"] = distro
 	}
-	out.Actual = engine.Add(p.graph, templateStep(engine.Create, name, out.Expected.Summaries()[0].Detail), func(ctx context.Context) (*Template, error) {
+	out.Actual = p.graph.Add(templateStep(engine.Create, name, out.Expected.Summaries()[0].Detail), func(ctx context.Context) (*Template, error) {
 		return reconcile.CreateOnce(ctx, templateAppears,
 			func(ctx context.Context) (*Template, error) {
-				return write[Template](ctx, c, baseVersion, http.MethodPost, "clustertemplates", body)
+				return c.write[Template](ctx, baseVersion, http.MethodPost, "clustertemplates", body)
 			},
 			func(ctx context.Context) (*Template, bool, error) {
 				all, err := c.templates(ctx)
@@ -112,7 +112,7 @@ func (p *planner) deleteTemplate(out *TemplateOutcome) {
 		out.Problems.Add("metadata.name", "Magnum cannot delete the template %s while it is used by %s", t.Name, describe(staying))
 		return
 	}
-	out.Actual = engine.Add(p.graph, templateStep(engine.Delete, t.Name, "", needs...), func(ctx context.Context) (*Template, error) {
+	out.Actual = p.graph.Add(templateStep(engine.Delete, t.Name, "", needs...), func(ctx context.Context) (*Template, error) {
 		if err := p.client.at(baseVersion).Call(ctx, http.MethodDelete, templatePath(t.UUID), nil, nil); !reconcile.Gone(err) {
 			return nil, p.explainUse(ctx, t, err)
 		}

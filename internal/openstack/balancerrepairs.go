@@ -77,9 +77,9 @@ func (c *Cloud) readListeners(ctx context.Context, balancers []rest.Balancer) (m
 		monitors  []rest.Monitor
 	)
 	r := startReading(ctx)
-	read(r, &listeners, c.api.Listeners.List)
-	read(r, &pools, c.api.Pools.List)
-	read(r, &monitors, c.api.Monitors.List)
+	r.read(&listeners, c.api.Listeners.List)
+	r.read(&pools, c.api.Pools.List)
+	r.read(&monitors, c.api.Monitors.List)
 	if err := r.Wait(); err != nil {
 		return nil, err
 	}
@@ -95,7 +95,7 @@ func (c *Cloud) readListeners(ctx context.Context, balancers []rest.Balancer) (m
 				if monitor, ok := byID(monitors, pool.MonitorID); ok {
 					pool.Monitor = &monitor
 				}
-				read(r, &pool.Members, c.api.Members(pool.ID).List)
+				r.read(&pool.Members, c.api.Members(pool.ID).List)
 			}
 			byBalancer[balancer.ID] = append(byBalancer[balancer.ID], l)
 		}

@@ -71,7 +71,7 @@ func (p *planner) planBalancer(e *endpoint, vip *port) engine.Need {
 		// It may still forward, and stops until its successor is up. The address belongs to the port, and stays.
 		step.Changes[0].Action, step.Changes[0].Disruption, step.Changes[0].Detail = engine.Replace, engine.Restarts, "in ERROR, or without its port"
 	}
-	balancer := create(p, creation[rest.Balancer]{
+	balancer := p.create(creation[rest.Balancer]{
 		step: step, in: p.api.Balancers, resource: vip.resource, costs: map[quota]int{quotaBalancers: 1 - oneIf(exists)},
 		call: posting(p.api.Balancers, func(head rest.Header) rest.Balancer {
 			return rest.Balancer{Header: head, Provider: provider, PortID: vip.made.Get().ID, SubnetID: vip.segment.made.Get()[0].ID, Listeners: listeners.Get()}

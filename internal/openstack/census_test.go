@@ -25,10 +25,10 @@ func (w *world) census() []string {
 		monitors  []rest.Monitor
 		usage     rest.Quotas
 	)
-	read(r, &listeners, ifOffered(w.api.Listeners, new(error)))
-	read(r, &pools, ifOffered(w.api.Pools, new(error)))
-	read(r, &monitors, ifOffered(w.api.Monitors, new(error)))
-	read(r, &usage, w.api.ComputeQuotas)
+	r.read(&listeners, ifOffered(w.api.Listeners, new(error)))
+	r.read(&pools, ifOffered(w.api.Pools, new(error)))
+	r.read(&monitors, ifOffered(w.api.Monitors, new(error)))
+	r.read(&usage, w.api.ComputeQuotas)
 	w.check(r.Wait())
 
 	c := newCensus(p)

@@ -66,7 +66,7 @@ func (k *keyring) planLogin(g *engine.Graph, cluster *api.Cluster, o *Observed, 
 		return nil, refusal("openstack.cloud", "%v", err)
 	}
 	supplied := func(l facts.CloudLogin, detail string) *engine.Value[facts.CloudLogin] {
-		return engine.Add(g, stepTo(engine.Update, kindCredential, k.name, detail, after...), func(context.Context) (facts.CloudLogin, error) { return l, nil })
+		return g.Add(stepTo(engine.Update, kindCredential, k.name, detail, after...), func(context.Context) (facts.CloudLogin, error) { return l, nil })
 	}
 	switch entry := cluster.Spec.OpenStack.ClusterCloud; {
 	case entry != "" && o.noClusterLogin != nil:
@@ -83,7 +83,7 @@ func (k *keyring) planLogin(g *engine.Graph, cluster *api.Cluster, o *Observed, 
 	if len(without(idsOf(k.own), []string{inUse})) > 0 {
 		step.Changes[0].Action, step.Changes[0].Detail = engine.Replace, "the secret of the last never reached the cluster"
 	}
-	return engine.Add(g, step, func(ctx context.Context) (facts.CloudLogin, error) {
+	return g.Add(step, func(ctx context.Context) (facts.CloudLogin, error) {
 		made, err := k.issue(ctx, inUse, cluster.Spec.OnHosts())
 		session.CredentialID, session.CredentialSecret = made.ID, made.Secret
 		return session, err

@@ -283,13 +283,13 @@ func TestMigrate(t *testing.T) {
 			pool := &file.Spec.Pools[0]
 			pool.Count, pool.Zones, pool.ServerGroupPolicy = 2, []string{"az1"}, c.policy
 			w.apply(file)
-			before := one(w, w.inventory().servers, "node/workers/1")
+			before := w.one(w.inventory().servers, "node/workers/1")
 			err := w.Migrate(w.Context(), before.ID)
 			if c.failure == "" {
 				w.check(err)
 			}
 			w.contains(err, c.failure)
-			after := one(w, w.inventory().servers, "node/workers/1")
+			after := w.one(w.inventory().servers, "node/workers/1")
 			w.equal("status, and moved", []any{after.Status, after.HostID != before.HostID}, []any{statusActive, c.failure == ""})
 		})
 	}
@@ -313,7 +313,7 @@ func TestAdministratorMigratesAndLearnsWhyNot(t *testing.T) {
 	file.Spec.Pools[0].Count, file.Spec.Pools[0].ServerGroupPolicy = 2, api.Affinity
 	w.apply(file)
 	inv := w.inventory()
-	free, tied := one(w, inv.servers, "node/cp/1"), one(w, inv.servers, "node/workers/1")
+	free, tied := w.one(inv.servers, "node/cp/1"), w.one(inv.servers, "node/workers/1")
 	w.equal("doubts", []bool{w.MigrationDoubt() != "", admin.MigrationDoubt() != ""}, "[true false]")
 	w.contains(w.Migrate(w.Context(), free.ID), "lacks the right")
 	w.contains(admin.Migrate(w.Context(), tied.ID), "the server stays where it is", "No valid host")

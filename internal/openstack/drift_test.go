@@ -28,7 +28,7 @@ func (w *world) mend(file *api.Cluster, drifts []drift) {
 }
 
 func (w *world) ruleFor(inv *Inventory, group, purpose string) rest.Rule {
-	r, ok := first(one(w, inv.groups, group).Rules, func(r rest.Rule) bool { return w.markOf(r).resource == "rule/"+purpose })
+	r, ok := first(w.one(inv.groups, group).Rules, func(r rest.Rule) bool { return w.markOf(r).resource == "rule/"+purpose })
 	if !ok {
 		w.Fatalf("the group %s has no rule for %s", group, purpose)
 	}
@@ -44,10 +44,10 @@ func TestDriftIsShownAndRepaired(t *testing.T) {
 	w := anyCloud(t, cloudsim.Options{})
 	ctx, file := w.Context(), w.file()
 	detach := func(inv *Inventory, resource string) {
-		must(w.api.FloatingIPs.Update(ctx, one(w, inv.floatingIPs, resource).ID, rest.Fields{"port_id": nil}))
+		must(w.api.FloatingIPs.Update(ctx, w.one(inv.floatingIPs, resource).ID, rest.Fields{"port_id": nil}))
 	}
 	changePort := func(inv *Inventory, resource string, fields rest.Fields) {
-		must(w.api.Ports.Update(ctx, one(w, inv.ports, resource).ID, fields))
+		must(w.api.Ports.Update(ctx, w.one(inv.ports, resource).ID, fields))
 	}
 	w.mend(file, []drift{
 		{"no VXLAN rule", func(inv *Inventory) { w.check(w.api.Rules.Delete(ctx, w.ruleFor(inv, theNodes, "vxlan").ID)) }, "update security-group demo-nodes"},
@@ -56,19 +56,19 @@ func TestDriftIsShownAndRepaired(t *testing.T) {
 			changePort(inv, "node/workers/1", rest.Fields{"security_groups": []string{}, "port_security_enabled": false})
 		}, "update port demo-workers-1"},
 		{"a group deleted", func(inv *Inventory) {
-			changePort(inv, "node/cp/1", rest.Fields{"security_groups": []string{one(w, inv.groups, theNodes).ID}})
-			w.check(w.api.Groups.Delete(ctx, one(w, inv.groups, theControlPlane).ID))
+			changePort(inv, "node/cp/1", rest.Fields{"security_groups": []string{w.one(inv.groups, theNodes).ID}})
+			w.check(w.api.Groups.Delete(ctx, w.one(inv.groups, theControlPlane).ID))
 		}, "create security-group demo-control-plane, update port demo-cp-1, update security-group demo-nodes"},
 		{"the router unplugged", func(inv *Inventory) {
 			detach(inv, theAPI)
 			detach(inv, theSSH)
-			router := one(w, inv.routers, theRouter)
-			w.check(w.api.RemoveInterface(ctx, router.ID, one(w, inv.subnets, "network/ipv4").ID))
+			router := w.one(inv.routers, theRouter)
+			w.check(w.api.RemoveInterface(ctx, router.ID, w.one(inv.subnets, "network/ipv4").ID))
 			must(w.api.Routers.Update(ctx, router.ID, rest.Fields{"external_gateway_info": rest.Fields{}}))
 		}, "update router demo, update router demo, update floating-ip demo-api, update floating-ip demo-ssh"},
-		{"a floating IP deleted", func(inv *Inventory) { w.check(w.api.FloatingIPs.Delete(ctx, one(w, inv.floatingIPs, theSSH).ID)) }, "create floating-ip demo-ssh"},
+		{"a floating IP deleted", func(inv *Inventory) { w.check(w.api.FloatingIPs.Delete(ctx, w.one(inv.floatingIPs, theSSH).ID)) }, "create floating-ip demo-ssh"},
 		{"a server stopped", func(inv *Inventory) {
-			id := one(w, inv.servers, "node/workers/1").ID
+			id := w.one(inv.servers, "node/workers/1").ID
 			w.check(w.api.ServerAction(ctx, id, "os-stop"))
 			w.awaitStatus(id, statusShutOff)
 			w.equal("down", w.inventory().Machines()[1].Down, statusShutOff)
@@ -91,7 +91,7 @@ func TestDriftOfABalancer(t *testing.T) {
 	breaking := func(damage func(rest.Listener) error) func(*Inventory) {
 		return func(inv *Inventory) {
 			w.check(damage(w.listenersOf(inv, "api/ipv4")[0]))
-			w.check(awaitStatus(w, w.api.Balancers, one(w, inv.balancers, "api/ipv4").ID, func(b rest.Balancer) bool { return b.Status == statusActive }))
+			w.check(awaitStatus(w, w.api.Balancers, w.one(inv.balancers, "api/ipv4").ID, func(b rest.Balancer) bool { return b.Status == statusActive }))
 		}
 	}
 	const mended = "update load-balancer demo-api"
@@ -131,15 +131,15 @@ func TestWhatOthersAddStays(t *testing.T) {
 	ctx, file := w.Context(), w.file()
 	w.apply(file)
 	inv := w.inventory()
-	nodes, port := one(w, inv.groups, theNodes), one(w, inv.ports, "node/cp/1")
-	add(w, w.api.Rules, rest.Rule{GroupID: nodes.ID, Direction: "ingress", EtherType: "IPv4", Protocol: "6", Min: 9100, Max: 9100})
-	ofService, byHand := add(w, w.api.Groups, rest.SecurityGroup{Header: rest.Header{Name: "lb-sg-1-default-web"}}), add(w, w.api.Groups, rest.SecurityGroup{Header: w.head("x")})
+	nodes, port := w.one(inv.groups, theNodes), w.one(inv.ports, "node/cp/1")
+	w.add(w.api.Rules, rest.Rule{GroupID: nodes.ID, Direction: "ingress", EtherType: "IPv4", Protocol: "6", Min: 9100, Max: 9100})
+	ofService, byHand := w.add(w.api.Groups, rest.SecurityGroup{Header: rest.Header{Name: "lb-sg-1-default-web"}}), w.add(w.api.Groups, rest.SecurityGroup{Header: w.head("x")})
 	must(w.api.Ports.Update(ctx, port.ID, rest.Fields{
 		"allowed_address_pairs": []rest.AddressPair{{Address: "10.244.0.0/24"}}, "security_groups": append(port.Groups, ofService.ID, byHand.ID),
 	}))
 
 	infra := w.apply(file)
-	port = one(w, w.inventory().ports, "node/cp/1")
+	port = w.one(w.inventory().ports, "node/cp/1")
 	w.equal("pairs", sameSet(pairsOf(port), []string{"10.244.0.0/24", infra.API.Get().Private[0].String()}), true)
 	w.equal("the Service's group, and the one that the file lacks", []bool{slices.Contains(port.Groups, ofService.ID), slices.Contains(port.Groups, byHand.ID)}, "[true false]")
 	w.contains(infra.Open, "tcp/9100 by a rule of yours")
@@ -154,7 +154,7 @@ func TestIngressComesMovesAndGoes(t *testing.T) {
 	holders := func() string {
 		inv := w.inventory()
 		return joined(each(inv.nodeIDs, func(id nodeID) []int {
-			port := one(w, inv.ports, id.resource())
+			port := w.one(inv.ports, id.resource())
 			return []int{len(port.Pairs), len(port.Groups)}
 		}))
 	}
@@ -191,7 +191,7 @@ func TestPoolKeepsItsImage(t *testing.T) {
 	old := w.offer.Images[0]
 	w.sim.AddImage(old.Name)
 	w.equal("plan with a second image of that name", w.changes(file), "[]")
-	imageOf := func(resource string) string { return one(w, w.inventory().servers, resource).Metadata[keyImageID] }
+	imageOf := func(resource string) string { return w.one(w.inventory().servers, resource).Metadata[keyImageID] }
 
 	file.Spec.Pools[0].Count = 2
 	w.apply(file)
@@ -225,7 +225,7 @@ func TestLostVIPPortNeedsItsAddress(t *testing.T) {
 	file := w.file()
 	before := w.apply(file).API.Get()
 	w.join()
-	w.check(w.api.Ports.Delete(w.Context(), one(w, w.inventory().ports, theAPI).ID))
+	w.check(w.api.Ports.Delete(w.Context(), w.one(w.inventory().ports, theAPI).ID))
 	w.contains(w.refusal(file), "api.addresses: the port demo-api is gone")
 	file.Spec.API.Addresses = before.Private
 	w.equal("endpoint", w.apply(file).API.Get(), before)

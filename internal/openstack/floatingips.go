@@ -83,7 +83,7 @@ func (p *planner) ownFloatingIP(resource string) *engine.Value[rest.FloatingIP] 
 	if old, ok := p.o.floatingIPs.get(resource); ok && old.NetworkID != p.external.ID && !unresolved {
 		p.refuseOtherExternal(old.NetworkID)
 	}
-	return ensure(p, p.o.floatingIPs, creation[rest.FloatingIP]{
+	return p.ensure(p.o.floatingIPs, creation[rest.FloatingIP]{
 		step: stepTo(engine.Create, kindFloatingIP, p.named(resource), "on "+p.external.Name, p.lull),
 		in:   p.api.FloatingIPs, resource: resource, costs: map[quota]int{quotaFloatingIPs: 1},
 		call: posting(p.api.FloatingIPs, func(head rest.Header) rest.FloatingIP {

@@ -49,7 +49,7 @@ func TestFormat1IsStillRead(t *testing.T) {
 	inv := w.restore("testdata/format-1.json")
 
 	record, _ := inv.Record()
-	w.equal("tags that the record has lost", without(one(w, inv.groups, theNodes).Tags, must(encodeRecord(record))), "[]")
+	w.equal("tags that the record has lost", without(w.one(inv.groups, theNodes).Tags, must(encodeRecord(record))), "[]")
 	w.equal("the record", []any{record.UID, record.Components.Kubernetes, record.Fixed.Pods, record.Fixed.BackendPort, record.Founders, record.Served},
 		"[1 1.37.3 [10.244.0.0/16] 6444 [1] true]")
 	w.equal("the machines", each(inv.Machines(), func(m facts.Machine) []any {
@@ -69,7 +69,7 @@ func TestFormat1IsStillRead(t *testing.T) {
 	w.equal("leaving, and later", []any{each(infra.Leaving, func(l Leaver) string { return l.Name }), w.comings(infra.Later)}, "[[demo-workers-1] [+workers-3]]")
 	w.equal("differences", each(infra.planner.pools, func(pl *pool) string {
 		id := nodeID{pl.Name, 1}
-		return infra.planner.difference(pl, id, one(w, inv.servers, id.resource()))
+		return infra.planner.difference(pl, id, w.one(inv.servers, id.resource()))
 	}), []string{"", ""})
 
 	g = &engine.Graph{}
@@ -116,7 +116,7 @@ func TestTodaysFormatHasAFixture(t *testing.T) {
 	w.issue(w.Cloud, file, record, "")
 	w.check(w.PinHostKeys(w.Context(), inv.Machines()[0].ID, facts.HostKeys{Own: testKey}))
 	w.check(w.MarkLeaving(w.Context(), inv.Machines()[1].ID))
-	w.check(w.note(w.Context(), ledger{one(w, inv.groups, theControlPlane)}, serialKey("workers")+"=2"))
+	w.check(w.note(w.Context(), ledger{w.one(inv.groups, theControlPlane)}, serialKey("workers")+"=2"))
 	w.check(w.Lock(w.demo).Acquire(w.Context(), "ann@laptop (apply, process 7)"))
 
 	o := must(w.Observe(w.Context(), file))

@@ -24,7 +24,7 @@ func (p *planner) planGroups() {
 	}
 	p.groups = map[string]*engine.Value[rest.SecurityGroup]{}
 	for _, resource := range resources {
-		p.groups[resource] = ensure(p, p.o.groups, creation[rest.SecurityGroup]{
+		p.groups[resource] = p.ensure(p.o.groups, creation[rest.SecurityGroup]{
 			step: stepTo(engine.Create, kindGroup, p.named(resource), ""), in: p.api.Groups, resource: resource,
 			costs: map[quota]int{quotaGroups: 1, quotaRules: rulesOfNewGroup},
 			call:  posting(p.api.Groups, func(head rest.Header) rest.SecurityGroup { return rest.SecurityGroup{Header: head} }),

@@ -57,7 +57,7 @@ func (c *Cloud) Inventory(ctx context.Context, name string) (*Inventory, error) 
 // not listed. Nova's list leaves out soft-deleted servers, and those of a cell that is down.
 func (c *Cloud) readUnlistedServers(ctx context.Context, name string, p *project) error {
 	listed := setOf(idsOf(p.servers))
-	for _, port := range ownedBy(c, name, p.ports).all() {
+	for _, port := range c.ownedBy(name, p.ports).all() {
 		if listed[port.DeviceID] || !strings.HasPrefix(port.DeviceOwner, "compute:") || port.DeviceID == "" {
 			continue
 		}
@@ -75,10 +75,10 @@ func (c *Cloud) readUnlistedServers(ctx context.Context, name string, p *project
 func (c *Cloud) inventoryOf(name string, p *project) *Inventory {
 	i := &Inventory{
 		Name: name, project: p,
-		networks: ownedBy(c, name, p.networks), subnets: ownedBy(c, name, p.subnets), routers: ownedBy(c, name, p.routers),
-		ports: ownedBy(c, name, p.ports), floatingIPs: ownedBy(c, name, p.floatingIPs), groups: ownedBy(c, name, p.groups),
-		servers: ownedBy(c, name, p.servers), serverGroups: ownedBy(c, name, p.serverGroups),
-		volumes: ownedBy(c, name, p.volumes), balancers: ownedBy(c, name, p.balancers),
+		networks: c.ownedBy(name, p.networks), subnets: c.ownedBy(name, p.subnets), routers: c.ownedBy(name, p.routers),
+		ports: c.ownedBy(name, p.ports), floatingIPs: c.ownedBy(name, p.floatingIPs), groups: c.ownedBy(name, p.groups),
+		servers: c.ownedBy(name, p.servers), serverGroups: c.ownedBy(name, p.serverGroups),
+		volumes: c.ownedBy(name, p.volumes), balancers: c.ownedBy(name, p.balancers),
 	}
 	i.locks = i.groups[theLock]
 	delete(i.groups, theLock)

@@ -65,7 +65,7 @@ func (p *planner) spareLeavers() engine.Need {
 func (p *planner) retire(n *node, evicted engine.Need) engine.Need {
 	s, pl := p.sweeper, n.pool
 	s.doom(n.server.ID)
-	server := sweep(s, []rest.Server{n.server}, func(rest.Server) engine.Step {
+	server := s.sweep([]rest.Server{n.server}, func(rest.Server) engine.Step {
 		step := slow(stepTo(engine.Delete, kindServer, n.name, "", evicted, p.released, p.spendSerial(n)), true)
 		step.Changes[0] = serverDeletion(n.name, n.why)
 		return step
@@ -77,7 +77,7 @@ func (p *planner) retire(n *node, evicted engine.Need) engine.Need {
 	}
 	volumes := p.o.volumes[n.resource()]
 	s.doom(slices.Concat(idsOf(ports), idsOf(volumes))...)
-	done := []engine.Need{server, s.sweepVolumes(volumes, true), sweep(s, ports, deleting[rest.Port](kindPort, server), removing(s.api.Ports))}
+	done := []engine.Need{server, s.sweepVolumes(volumes, true), s.sweep(ports, deleting[rest.Port](kindPort, server), removing(s.api.Ports))}
 
 	p.retired[n.server.ID] = server
 	for _, group := range p.vacated {

@@ -45,7 +45,7 @@ func (l ledger) highestSerial(pool string) (highest int) {
 
 // ledgerOf finds a cluster's ledger. It is empty if there is none.
 func (c *Cloud) ledgerOf(name, uniqueName string, groups []rest.SecurityGroup) ledger {
-	if group, ok := ownedBy(c, uniqueName, groups).get(theLedger); ok {
+	if group, ok := c.ownedBy(uniqueName, groups).get(theLedger); ok {
 		return ledger{group}
 	}
 	inv := c.inventoryOf(name, &project{groups: groups})

@@ -58,7 +58,7 @@ type leases struct {
 }
 
 func (c *Cloud) leasesOf(cluster, token string, groups []rest.SecurityGroup, now time.Time) leases {
-	all := ownedBy(c, cluster, groups).all()
+	all := c.ownedBy(cluster, groups).all()
 	slices.SortFunc(all, olderFirst)
 	var found leases
 	for _, group := range all {

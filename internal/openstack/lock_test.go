@@ -130,9 +130,9 @@ func TestLockPassesCallsThatHang(t *testing.T) {
 	defer giveUp()
 	r := startReading(hanging)
 	for range 100 {
-		read(r, new([]rest.Port), w.api.Ports.List)
-		read(r, new([]rest.Server), w.api.Servers.List)
-		read(r, new([]rest.Volume), w.api.Volumes.List)
+		r.read(new([]rest.Port), w.api.Ports.List)
+		r.read(new([]rest.Server), w.api.Servers.List)
+		r.read(new([]rest.Volume), w.api.Volumes.List)
 	}
 	for range admitted {
 		<-arrived

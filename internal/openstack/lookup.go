@@ -52,7 +52,7 @@ func missing(kind, ref string, known []string) error {
 }
 
 // resolve is lookUp that blames a field of the file.
-func resolve[T rest.Object](p *planner, path, kind, ref string, among []T) (T, bool) {
+func (p *planner) resolve[T rest.Object](path, kind, ref string, among []T) (T, bool) {
 	object, err := lookUp(kind, ref, among)
 	if err != nil {
 		p.refuse(path, "%v", err)

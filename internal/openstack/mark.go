@@ -105,7 +105,7 @@ func serverGroupResource(pool string, policy api.ServerGroupPolicy, zone string,
 type marked[T rest.Object] map[string][]T
 
 // ownedBy picks a cluster's objects from a list.
-func ownedBy[T rest.Object](c *Cloud, cluster string, objects []T) marked[T] {
+func (c *Cloud) ownedBy[T rest.Object](cluster string, objects []T) marked[T] {
 	own := marked[T]{}
 	for _, o := range objects {
 		if m := c.markOf(o); m.cluster == cluster && cluster != "" {

@@ -17,9 +17,9 @@ func metalLBShape(w *world, spec *api.Spec) func(*Infrastructure, *Inventory) {
 	spec.Ingress = &api.Ingress{Addresses: addrs("10.0.0.3", "fd00:4::3")}
 	spec.ServiceLoadBalancer = metalLB("10.0.0.2-10.0.0.3", "10.0.1.0/31", "fd00:4::9")
 	return func(infra *Infrastructure, inv *Inventory) {
-		w.equal("pairs of the worker", pairsOf(one(w, inv.ports, "node/workers/1")), "[10.0.0.2 10.0.0.3 10.0.1.1 fd00:4::3 fd00:4::9]")
-		w.equal("pairs of the control plane", pairsOf(one(w, inv.ports, "node/cp/1")), infra.API.Get().Private)
-		w.equal("an unbound port", addressesIn(nil, one(w, inv.ports, "service/10.0.1.1")), "[10.0.1.1]")
+		w.equal("pairs of the worker", pairsOf(w.one(inv.ports, "node/workers/1")), "[10.0.0.2 10.0.0.3 10.0.1.1 fd00:4::3 fd00:4::9]")
+		w.equal("pairs of the control plane", pairsOf(w.one(inv.ports, "node/cp/1")), infra.API.Get().Private)
+		w.equal("an unbound port", addressesIn(nil, w.one(inv.ports, "service/10.0.1.1")), "[10.0.1.1]")
 		open := joined(filter(w.rulesOf(inv, theServices), func(r string) bool { return strings.HasSuffix(r, " from 0.0.0.0/0") }))
 		w.equal("open ports", strings.ReplaceAll(open, " from 0.0.0.0/0", ""), "tcp/1-21, tcp/10261-29999, tcp/112-2378, tcp/23-110, tcp/2382-6442, "+
 			"tcp/6444-7471, tcp/7474-7945, tcp/7947-10244, udp/1-110, udp/112-7945, udp/7947-8471, udp/8473-29999")
@@ -36,7 +36,7 @@ func TestMetalLBsAddressesFollowTheFile(t *testing.T) {
 	file.Spec.ServiceLoadBalancer = metalLB("10.0.9.9-10.0.9.10")
 	w.apply(file)
 	inv := w.inventory()
-	w.equal("pairs, and ports", []any{pairsOf(one(w, inv.ports, "node/cp/1")), len(inv.ports)}, []any{[]any{vip, "10.0.9.10", "10.0.9.9"}, 4})
+	w.equal("pairs, and ports", []any{pairsOf(w.one(inv.ports, "node/cp/1")), len(inv.ports)}, []any{[]any{vip, "10.0.9.10", "10.0.9.9"}, 4})
 
 	file.Spec.ServiceLoadBalancer = metalLB("10.0.9.1-10.0.9.10")
 	w.contains(w.refusal(file), "addressPools: has more than 9 addresses", "Neutron takes 10 on a port")

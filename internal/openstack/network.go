@@ -39,13 +39,13 @@ func (s *segment) holds(port rest.Port) bool {
 func (p *planner) planNetwork() {
 	settings := p.spec.OpenStack
 	if settings.ExternalNetwork != "" {
-		p.external, _ = resolve(p, "openstack.externalNetwork", "external network", settings.ExternalNetwork, filter(p.o.project.networks, isExternal))
+		p.external, _ = p.resolve("openstack.externalNetwork", "external network", settings.ExternalNetwork, filter(p.o.project.networks, isExternal))
 	}
 	if len(settings.Subnets) > 0 {
 		p.useSubnets(settings.Subnets)
 		return
 	}
-	p.network = ensure(p, p.o.networks, creation[rest.Network]{
+	p.network = p.ensure(p.o.networks, creation[rest.Network]{
 		step: stepTo(engine.Create, kindNetwork, p.name, ""), in: p.api.Networks, resource: theNetwork, costs: map[quota]int{quotaNetworks: 1},
 		call: posting(p.api.Networks, func(head rest.Header) rest.Network { return rest.Network{Header: head} }),
 	})
@@ -76,7 +76,7 @@ func (p *planner) planSubnet(machines netip.Prefix) (rest.Subnet, *engine.Value[
 	case len(dns) > 0 && !slices.Equal(dns, subnet.DNSServers):
 		p.g.Do(stepTo(engine.Update, kindSubnet, name, "DNS servers "+joined(dns)), updating(p.api.Subnets, subnet.ID, rest.Fields{"dns_nameservers": dns}))
 	}
-	return subnet, ensure(p, p.o.subnets, creation[rest.Subnet]{
+	return subnet, p.ensure(p.o.subnets, creation[rest.Subnet]{
 		step: stepTo(engine.Create, kindSubnet, name, machines.String(), p.network), in: p.api.Subnets, resource: resource, costs: map[quota]int{quotaSubnets: 1},
 		call: posting(p.api.Subnets, func(head rest.Header) rest.Subnet {
 			fresh := subnet
@@ -124,7 +124,7 @@ func (p *planner) planRouter() {
 		return
 	}
 	gateway := rest.Gateway{NetworkID: p.external.ID}
-	router := ensure(p, p.o.routers, creation[rest.Router]{
+	router := p.ensure(p.o.routers, creation[rest.Router]{
 		step: stepTo(engine.Create, kindRouter, p.name, "gateway on "+p.external.Name, p.lull), in: p.api.Routers, resource: theRouter, costs: map[quota]int{quotaRouters: 1},
 		call: posting(p.api.Routers, func(head rest.Header) rest.Router { return rest.Router{Header: head, Gateway: gateway} }),
 	})
@@ -133,7 +133,7 @@ func (p *planner) planRouter() {
 	switch {
 	case !exists || p.external.ID == "" || old.Gateway.NetworkID == p.external.ID:
 	case old.Gateway.NetworkID == "":
-		p.router = engine.Add(p.g, stepTo(engine.Update, kindRouter, p.name, "gateway on "+p.external.Name), func(ctx context.Context) (rest.Router, error) {
+		p.router = p.g.Add(stepTo(engine.Update, kindRouter, p.name, "gateway on "+p.external.Name), func(ctx context.Context) (rest.Router, error) {
 			return p.api.Routers.Update(ctx, old.ID, rest.Fields{"external_gateway_info": gateway})
 		})
 	default:

@@ -44,15 +44,15 @@ type Observed struct {
 func (c *Cloud) Observe(ctx context.Context, cluster *api.Cluster) (*Observed, error) {
 	o := &Observed{}
 	r := startReading(ctx)
-	read(r, &o.Inventory, func(ctx context.Context) (*Inventory, error) { return c.Inventory(ctx, cluster.Metadata.Name) })
-	read(r, &o.images, c.api.Images.List)
-	read(r, &o.flavors, c.api.Flavors.List)
-	read(r, &o.zones, c.api.Zones.List)
-	read(r, &o.providers, ifOffered(c.api.Providers, new(error)))
+	r.read(&o.Inventory, func(ctx context.Context) (*Inventory, error) { return c.Inventory(ctx, cluster.Metadata.Name) })
+	r.read(&o.images, c.api.Images.List)
+	r.read(&o.flavors, c.api.Flavors.List)
+	r.read(&o.zones, c.api.Zones.List)
+	r.read(&o.providers, ifOffered(c.api.Providers, new(error)))
 	if slices.ContainsFunc(cluster.Spec.AllPools(), func(p api.Pool) bool { return p.RootVolume != nil }) {
-		read(r, &o.volumeTypes, ifOffered(c.api.VolumeTypes, new(error)))
+		r.read(&o.volumeTypes, ifOffered(c.api.VolumeTypes, new(error)))
 	}
-	read(r, &o.volumeZones, ifOffered(c.api.VolumeZones, new(error)))
+	r.read(&o.volumeZones, ifOffered(c.api.VolumeZones, new(error)))
 	if entry := cluster.Spec.OpenStack.ClusterCloud; entry != "" {
 		r.Go(func() error {
 			o.clusterLogin, o.noClusterLogin = c.logInAsCluster(ctx, entry)
@@ -89,12 +89,12 @@ func (c *Cloud) observeDetails(ctx context.Context, spec *api.Spec, o *Observed)
 	// In a new project, the first list of security groups has just made the default one.
 	c.readQuotas(r, &o.quotas)
 	var hiddenImages []rest.Image
-	read(r, &hiddenImages, unlisted(c.api.Images, images, o.images))
-	read(r, &o.sharedGroups, unlisted(c.api.Groups, groups, o.project.groups))
+	r.read(&hiddenImages, unlisted(c.api.Images, images, o.images))
+	r.read(&o.sharedGroups, unlisted(c.api.Groups, groups, o.project.groups))
 	if len(networks) > 0 {
-		read(r, &o.neighbours, c.api.Ports.WithOtherProjects().With("network_id", distinct(networks)...).List)
+		r.read(&o.neighbours, c.api.Ports.WithOtherProjects().With("network_id", distinct(networks)...).List)
 	}
-	read(r, &o.listeners, func(ctx context.Context) (map[string][]rest.Listener, error) {
+	r.read(&o.listeners, func(ctx context.Context) (map[string][]rest.Listener, error) {
 		return c.readListeners(ctx, o.balancers.all())
 	})
 	err := r.Wait()

@@ -51,12 +51,12 @@ func (c *Cloud) Offer(ctx context.Context) (Offer, error) {
 		zones  []rest.Zone
 	)
 	r := startReading(ctx)
-	read(r, &images, c.api.Images.List)
-	read(r, &sizes, c.api.Flavors.List)
-	read(r, &zones, c.api.Zones.List)
-	read(r, &p.networks, c.api.Networks.List)
-	read(r, &p.subnets, c.api.Subnets.List)
-	read(r, &p.balancers, ifOffered(c.api.Balancers, &p.noOctavia))
+	r.read(&images, c.api.Images.List)
+	r.read(&sizes, c.api.Flavors.List)
+	r.read(&zones, c.api.Zones.List)
+	r.read(&p.networks, c.api.Networks.List)
+	r.read(&p.subnets, c.api.Subnets.List)
+	r.read(&p.balancers, ifOffered(c.api.Balancers, &p.noOctavia))
 	if err := r.Wait(); err != nil {
 		return Offer{}, err
 	}

@@ -33,7 +33,7 @@ func (p *planner) difference(pl *pool, id nodeID, server rest.Server) string {
 		}
 	}
 	if p.opts.Refresh && made[keyImage] == pl.Image {
-		if image, ok := resolve(p, p.imagePath(pl), "active image", pl.Image, filter(p.o.images, isBootable)); ok && image.ID != made[keyImageID] {
+		if image, ok := p.resolve(p.imagePath(pl), "active image", pl.Image, filter(p.o.images, isBootable)); ok && image.ID != made[keyImageID] {
 			found = append(found, "the image "+pl.Image+" was republished")
 		}
 	}

@@ -119,13 +119,13 @@ func (p *planner) nodes() []*node {
 
 func (p *planner) resolveNetworking(pl *pool) {
 	if pl.Subnet != "" {
-		if subnet, ok := resolve(p, pl.field("subnet"), "subnet", pl.Subnet, p.o.project.subnets); ok {
+		if subnet, ok := p.resolve(pl.field("subnet"), "subnet", pl.Subnet, p.o.project.subnets); ok {
 			pl.segment = p.segmentAround(pl.field("subnet"), subnet)
 		}
 	}
 	for i, ref := range pl.AdditionalNetworks {
 		path := api.ItemPath(pl.field("additionalNetworks"), i)
-		network, ok := resolve(p, path, "network", ref, p.o.project.networks)
+		network, ok := p.resolve(path, "network", ref, p.o.project.networks)
 		switch {
 		case !ok:
 		case slices.Contains(idsOf(pl.networks), network.ID),
@@ -137,7 +137,7 @@ func (p *planner) resolveNetworking(pl *pool) {
 	}
 	for i, ref := range pl.AdditionalSecurityGroups {
 		path := api.ItemPath(pl.field("additionalSecurityGroups"), i)
-		if group, ok := resolve(p, path, "security group", ref, slices.Concat(p.o.project.groups, p.o.sharedGroups)); ok {
+		if group, ok := p.resolve(path, "security group", ref, slices.Concat(p.o.project.groups, p.o.sharedGroups)); ok {
 			pl.groups = append(pl.groups, group)
 		}
 	}
@@ -173,7 +173,7 @@ func (p *planner) checkDomains(pl *pool) {
 	}
 	p.checkNames(pl.field("rootVolume.zones"), "available volume zone", volume.Zones, availableZones(p.o.volumeZones))
 	for i, ref := range volume.Types {
-		resolve(p, api.ItemPath(pl.field("rootVolume.types"), i), "volume type", ref, p.o.volumeTypes)
+		p.resolve(api.ItemPath(pl.field("rootVolume.types"), i), "volume type", ref, p.o.volumeTypes)
 	}
 	for _, d := range pl.domains {
 		if d.zone != "" && d.volumeZone == "" {
@@ -204,7 +204,7 @@ func (p *planner) resolveImage(pl *pool) {
 	bootable := filter(p.o.images, isBootable)
 	kept := filter(slices.Concat(pl.leaving, pl.nodes), func(n *node) bool { return n.kept && p.hasImage(pl, n.server) })
 	if len(kept) == 0 || p.opts.Refresh {
-		pl.image, _ = resolve(p, p.imagePath(pl), "active image", pl.Image, bootable)
+		pl.image, _ = p.resolve(p.imagePath(pl), "active image", pl.Image, bootable)
 		return
 	}
 	id := kept[len(kept)-1].server.Metadata[keyImageID]
@@ -216,7 +216,7 @@ func (p *planner) resolveImage(pl *pool) {
 
 func (p *planner) resolveFlavor(pl *pool) {
 	path := pl.field("flavor")
-	flavor, ok := resolve(p, path, "flavor", pl.Flavor, p.o.flavors)
+	flavor, ok := p.resolve(path, "flavor", pl.Flavor, p.o.flavors)
 	if pl.flavor = flavor; !ok || isBareMetal(flavor) {
 		return
 	}

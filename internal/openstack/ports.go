@@ -146,7 +146,7 @@ func (p *planner) keepPort(pt *port) {
 	}
 	if p.markOf(pt.old).resource != pt.resource {
 		step := stepTo(engine.Update, kindPort, pt.name, "takes over the address of "+pt.old.Name)
-		pt.made = engine.Add(p.g, step, func(ctx context.Context) (rest.Port, error) {
+		pt.made = p.g.Add(step, func(ctx context.Context) (rest.Port, error) {
 			return p.api.Ports.Update(ctx, pt.old.ID, rest.Fields{"name": pt.name, "description": p.markFor(pt.resource)})
 		})
 	}
@@ -195,7 +195,7 @@ func (p *planner) createPort(pt *port, after ...engine.Need) {
 	if risk := p.policyRisk(pt); risk != "" {
 		p.warn("%s", risk)
 	}
-	pt.made = create(p, creation[rest.Port]{
+	pt.made = p.create(creation[rest.Port]{
 		step: step, in: p.api.Ports, resource: pt.resource, costs: map[quota]int{quotaPorts: 1},
 		call: func(ctx context.Context, head rest.Header) (rest.Port, error) {
 			made, err := p.api.Ports.Create(ctx, pt.describe(head))

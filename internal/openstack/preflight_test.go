@@ -68,13 +68,13 @@ func TestPreflightExplains(t *testing.T) {
 		"controlPlane.addresses: 172.30.0.9 is in use by the port demo-squatter": func(w *world, s *api.Spec) {
 			subnet := onSubnet(w, s)
 			s.ControlPlane.Addresses = addrs("172.30.0.9")
-			add(w, w.api.Ports, rest.Port{Header: w.head("squatter"), NetworkID: subnet.NetworkID, FixedIPs: []rest.FixedIP{{SubnetID: subnet.ID, Address: s.ControlPlane.Addresses[0]}}})
+			w.add(w.api.Ports, rest.Port{Header: w.head("squatter"), NetworkID: subnet.NetworkID, FixedIPs: []rest.FixedIP{{SubnetID: subnet.ID, Address: s.ControlPlane.Addresses[0]}}})
 		},
 		"172.30.0.254 is the subnet's gateway": func(w *world, s *api.Spec) {
-			network := add(w, w.api.Networks, rest.Network{Header: w.head("theirs")})
+			network := w.add(w.api.Networks, rest.Network{Header: w.head("theirs")})
 			s.API.Addresses = addrs("172.30.0.254")
 			subnet := rest.Subnet{NetworkID: network.ID, CIDR: netip.MustParsePrefix("172.30.0.0/24"), IPVersion: 4, DHCP: true, Gateway: s.API.Addresses[0]}
-			s.OpenStack.Subnets = []string{add(w, w.api.Subnets, subnet).ID}
+			s.OpenStack.Subnets = []string{w.add(w.api.Subnets, subnet).ID}
 		},
 		"floating IPs need a router":                    func(w *world, s *api.Spec) { onSubnet(w, s); s.OpenStack.ExternalNetwork = "public" },
 		"the cluster's network.machines is 10.0.0.0/16": func(w *world, s *api.Spec) { onSubnet(w, s); s.Network.Machines = prefixes("10.0.0.0/16") },
@@ -98,7 +98,7 @@ func TestPreflightExplains(t *testing.T) {
 		"is in use by the port demo-web": func(w *world, s *api.Spec) {
 			subnet, ip := w.addNetwork("theirs", "172.30.0.0/24"), w.addFloatingIP()
 			w.addRouter(subnet)
-			must(w.api.FloatingIPs.Update(w.Context(), ip.ID, rest.Fields{"port_id": add(w, w.api.Ports, rest.Port{Header: w.head("web"), NetworkID: subnet.NetworkID}).ID}))
+			must(w.api.FloatingIPs.Update(w.Context(), ip.ID, rest.Fields{"port_id": w.add(w.api.Ports, rest.Port{Header: w.head("web"), NetworkID: subnet.NetworkID}).ID}))
 			s.API.FloatingIP = ip.Address
 		},
 		"rootVolume.size: the root volume has 24 GiB": func(_ *world, s *api.Spec) { s.Pools[0].RootVolume = &api.RootVolume{Size: 24} },
@@ -119,7 +119,7 @@ func TestAbsentServices(t *testing.T) {
 	w.contains(w.refusal(file), "api.loadBalancer: octavia is not available", "controlPlane.rootVolume: needs Cinder")
 	file.Spec.API.LoadBalancer, file.Spec.ControlPlane.RootVolume = "", nil
 	w.apply(file)
-	w.equal("pairs, as the default is a vip", len(one(w, w.inventory().ports, "node/cp/1").Pairs), 1)
+	w.equal("pairs, as the default is a vip", len(w.one(w.inventory().ports, "node/cp/1").Pairs), 1)
 }
 
 func TestRangeOverTheCloudsAPI(t *testing.T) {

@@ -35,24 +35,24 @@ type project struct {
 
 func (c *Cloud) readProject(ctx context.Context) (*project, error) {
 	p, r := &project{}, startReading(ctx)
-	read(r, &p.networks, c.api.Networks.List)
-	read(r, &p.subnets, c.api.Subnets.List)
-	read(r, &p.routers, c.api.Routers.List)
-	read(r, &p.ports, c.api.Ports.List)
-	read(r, &p.floatingIPs, c.api.FloatingIPs.List)
-	read(r, &p.groups, func(ctx context.Context) (groups []rest.SecurityGroup, err error) {
+	r.read(&p.networks, c.api.Networks.List)
+	r.read(&p.subnets, c.api.Subnets.List)
+	r.read(&p.routers, c.api.Routers.List)
+	r.read(&p.ports, c.api.Ports.List)
+	r.read(&p.floatingIPs, c.api.FloatingIPs.List)
+	r.read(&p.groups, func(ctx context.Context) (groups []rest.SecurityGroup, err error) {
 		groups, p.now, err = c.api.Groups.ListAt(ctx)
 		return groups, err
 	})
-	read(r, &p.servers, func(ctx context.Context) ([]rest.Server, error) {
+	r.read(&p.servers, func(ctx context.Context) ([]rest.Server, error) {
 		servers, err := c.api.Servers.List(ctx)
 		return each(servers, func(s rest.Server) rest.Server { return c.withFault(ctx, s) }), err
 	})
-	read(r, &p.serverGroups, c.api.ServerGroups.List)
-	read(r, &p.volumes, ifOffered(c.api.Volumes, &p.noCinder))
-	read(r, &p.snapshots, ifOffered(c.api.Snapshots, new(error)))
-	read(r, &p.balancers, ifOffered(c.api.Balancers, &p.noOctavia))
-	read(r, &p.credentials, c.listCredentials)
+	r.read(&p.serverGroups, c.api.ServerGroups.List)
+	r.read(&p.volumes, ifOffered(c.api.Volumes, &p.noCinder))
+	r.read(&p.snapshots, ifOffered(c.api.Snapshots, new(error)))
+	r.read(&p.balancers, ifOffered(c.api.Balancers, &p.noOctavia))
+	r.read(&p.credentials, c.listCredentials)
 	return p, r.Wait()
 }
 

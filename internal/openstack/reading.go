@@ -29,7 +29,7 @@ func startReading(ctx context.Context) reading {
 }
 
 // read starts a read whose result is in place after r.Wait.
-func read[T any](r reading, into *T, get func(context.Context) (T, error)) {
+func (r reading) read[T any](into *T, get func(context.Context) (T, error)) {
 	r.Go(func() (err error) {
 		*into, err = retried(r.ctx, get)
 		return err

@@ -59,7 +59,7 @@ func TestUnreadableRecordAllowsOnlyDestroy(t *testing.T) {
 		`the tag "port"`:                {formatKey + "=1", "port=x"},
 		"that hold its record are gone": {},
 	} {
-		w.check(w.api.SetGroupTags(w.Context(), one(w, w.inventory().groups, theNodes).ID, tags))
+		w.check(w.api.SetGroupTags(w.Context(), w.one(w.inventory().groups, theNodes).ID, tags))
 		_, _, err := w.plan(file)
 		w.contains(err, want)
 	}

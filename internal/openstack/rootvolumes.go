@@ -24,13 +24,13 @@ func (b *booting) planVolume(n *node, cleared engine.Need) *engine.Value[rest.Vo
 		costs[quotaGigabytes] -= old.Size
 		step.Changes[0].Action = engine.Replace
 	}
-	volume := create(b.planner, creation[rest.Volume]{
+	volume := b.planner.create(creation[rest.Volume]{
 		step: step, in: b.api.Volumes, resource: n.resource(), costs: costs,
 		call: posting(b.api.Volumes, func(head rest.Header) rest.Volume {
 			return rest.Volume{Header: head, Size: size, Type: where.volumeType, Zone: where.volumeZone, ImageID: pl.image.ID}
 		}),
 	})
-	return engine.Add(b.g, waitTo(n.name, "fill volume", volume), func(ctx context.Context) (rest.Volume, error) {
+	return b.g.Add(waitTo(n.name, "fill volume", volume), func(ctx context.Context) (rest.Volume, error) {
 		return volume.Get(), engine.Await(ctx, bootTimeout, func(ctx context.Context) error {
 			switch current, err := b.sweeper.volumes.latest(ctx, volume.Get().ID); {
 			case err != nil || current.Status == "available":

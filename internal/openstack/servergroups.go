@@ -84,7 +84,7 @@ func (p *planner) ensureServerGroup(pl *pool, resource, zone string, part int) *
 		name = fmt.Sprintf("%s-%d", name, part)
 	}
 	policy := string(pl.ServerGroupPolicy)
-	return ensure(p, p.o.serverGroups, creation[rest.ServerGroup]{
+	return p.ensure(p.o.serverGroups, creation[rest.ServerGroup]{
 		step: stepTo(engine.Create, kindServerGroup, name, policy), in: p.api.ServerGroups, resource: resource, costs: map[quota]int{quotaServerGroups: 1},
 		call: posting(p.api.ServerGroups, func(head rest.Header) rest.ServerGroup {
 			return rest.ServerGroup{Header: rest.Header{Name: head.Description}, Policies: []string{policy}}

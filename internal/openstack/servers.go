@@ -86,7 +86,7 @@ func (b *booting) keep(n *node) *engine.Value[rest.Server] {
 	case statusShutOff:
 		step := stepTo(engine.Update, kindServer, n.name, "start")
 		step.Name = n.name + ": start server"
-		server = engine.Add(b.g, step, func(ctx context.Context) (rest.Server, error) {
+		server = b.g.Add(step, func(ctx context.Context) (rest.Server, error) {
 			current, err := b.api.Servers.Get(ctx, n.server.ID)
 			if err == nil && current.Status == statusShutOff {
 				err = b.api.StartServer(ctx, current.ID)
@@ -123,7 +123,7 @@ func (b *booting) create(n *node, group *engine.Value[rest.ServerGroup], turn en
 	case n.server.ID != "":
 		step.Changes = engine.Changing(engine.Replace, kindServer, n.name, "never joined, and its pool has changed: "+n.why)
 	}
-	return create(b.planner, creation[rest.Server]{
+	return b.planner.create(creation[rest.Server]{
 		step: step, in: b.api.Servers, resource: n.resource(), costs: costs,
 		call: func(ctx context.Context, head rest.Header) (rest.Server, error) {
 			userData, hostKey, err := newUserData(n.name, b.spec.SSH.User, b.opts.AuthorizedKeys)
@@ -164,7 +164,7 @@ func (b *booting) untilBuilt(server rest.Server) serverPoll {
 
 // await waits for a server to reach a state, and shows Nova's fault if it fails instead.
 func (b *booting) await(n *node, what string, server *engine.Value[rest.Server], reached func(rest.Server) bool, follow func(rest.Server) serverPoll) *engine.Value[rest.Server] {
-	return engine.Add(b.g, waitTo(n.name, what, server), func(ctx context.Context) (rest.Server, error) {
+	return b.g.Add(waitTo(n.name, what, server), func(ctx context.Context) (rest.Server, error) {
 		current := server.Get()
 		if reached(current) {
 			return current, nil

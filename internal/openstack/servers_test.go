@@ -36,9 +36,9 @@ func TestServerInErrorIsMadeAgainOnItsPort(t *testing.T) {
 	w.contains(g.Changes(), "replace server demo-workers-1 none in ERROR, and never joined: No valid host", "replace volume demo-workers-1")
 	w.apply(file)
 	inv := w.inventory()
-	port := one(w, inv.ports, "node/workers/1")
-	w.equal("port", port.ID, one(w, broken.ports, "node/workers/1").ID)
-	w.equal("its server", port.DeviceID, one(w, inv.servers, "node/workers/1").ID)
+	port := w.one(inv.ports, "node/workers/1")
+	w.equal("port", port.ID, w.one(broken.ports, "node/workers/1").ID)
+	w.equal("its server", port.DeviceID, w.one(inv.servers, "node/workers/1").ID)
 	w.equal("volumes", len(inv.project.volumes), 1)
 }
 
@@ -92,8 +92,8 @@ func TestLostServers(t *testing.T) {
 		w.apply(file)
 		w.join()
 		inv := w.inventory()
-		w.check(w.api.Servers.Delete(w.Context(), one(w, inv.servers, resource).ID))
-		return w, file, one(w, inv.ports, resource)
+		w.check(w.api.Servers.Delete(w.Context(), w.one(inv.servers, resource).ID))
+		return w, file, w.one(inv.ports, resource)
 	}
 	plain := func(*api.Spec) {}
 	t.Run("a worker gets a successor", func(t *testing.T) {
@@ -112,7 +112,7 @@ func TestLostServers(t *testing.T) {
 		w.check(err)
 		w.contains(g.Changes(), "delete server demo-workers-1 delete")
 		w.apply(file)
-		w.equal("port", one(w, w.inventory().ports, "node/workers/2").ID, old.ID)
+		w.equal("port", w.one(w.inventory().ports, "node/workers/2").ID, old.ID)
 	})
 	t.Run("a control plane too, though its Node has gone with it", func(t *testing.T) {
 		w, file, port := lose(t, cloudsim.Options{}, "node/cp/3", func(s *api.Spec) { s.ControlPlane.Count = 3 })
@@ -127,11 +127,11 @@ func TestServerWithoutItsMarkIsLeftAlone(t *testing.T) {
 	w := simulated(t, cloudsim.Options{})
 	file := w.file()
 	w.apply(file)
-	server := one(w, w.inventory().servers, "node/workers/1")
+	server := w.one(w.inventory().servers, "node/workers/1")
 	w.check(w.api.SetMetadata(w.Context(), server.ID, map[string]string{rest.MarkKey: "mine now"}))
 	w.contains(w.refusal(file), "the port of demo-workers-1 belongs to the server")
 	w.contains(w.destroy(w.demo), `of the server "demo-workers-1"`)
-	w.equal("its port", one(w, w.inventory().ports, "node/workers/1").DeviceID, server.ID)
+	w.equal("its port", w.one(w.inventory().ports, "node/workers/1").DeviceID, server.ID)
 }
 
 func TestControlPlaneStartsInTurnAndWorkersAtOnce(t *testing.T) {

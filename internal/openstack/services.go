@@ -111,9 +111,9 @@ func (s *sweeper) sweepServices(cluster string, opts TeardownOptions, stopped en
 	return s.g.Do(step, func(ctx context.Context) error {
 		var now project
 		r := startReading(ctx)
-		read(r, &now.balancers, ifOffered(s.api.Balancers, &now.noOctavia))
-		read(r, &now.floatingIPs, s.api.FloatingIPs.List)
-		read(r, &now.groups, s.api.Groups.List)
+		r.read(&now.balancers, ifOffered(s.api.Balancers, &now.noOctavia))
+		r.read(&now.floatingIPs, s.api.FloatingIPs.List)
+		r.read(&now.groups, s.api.Groups.List)
 		if err := r.Wait(); err != nil {
 			return err
 		}

@@ -55,10 +55,10 @@ func TestLifecycle(t *testing.T) {
 // addDecoys makes things with the cluster's names, and with marks that are nearly its own.
 func (w *world) addDecoys() {
 	ours := mark{cluster: w.demo, resource: theNetwork}.String()
-	network := add(w, w.api.Networks, rest.Network{Header: rest.Header{Name: w.demo, Description: "copy of " + ours}})
-	add(w, w.api.Ports, rest.Port{Header: rest.Header{Name: w.demo + "-cp-1", Description: ours + " "}, NetworkID: network.ID})
-	add(w, w.api.Groups, rest.SecurityGroup{Header: rest.Header{Name: w.demo + "-nodes", Description: strings.ToUpper(ours)}})
-	add(w, w.api.ServerGroups, rest.ServerGroup{Header: w.head("cp"), Policies: []string{"affinity"}})
+	network := w.add(w.api.Networks, rest.Network{Header: rest.Header{Name: w.demo, Description: "copy of " + ours}})
+	w.add(w.api.Ports, rest.Port{Header: rest.Header{Name: w.demo + "-cp-1", Description: ours + " "}, NetworkID: network.ID})
+	w.add(w.api.Groups, rest.SecurityGroup{Header: rest.Header{Name: w.demo + "-nodes", Description: strings.ToUpper(ours)}})
+	w.add(w.api.ServerGroups, rest.ServerGroup{Header: w.head("cp"), Policies: []string{"affinity"}})
 }
 
 func shapes() []shape {
@@ -91,15 +91,15 @@ func vipShape(w *world, spec *api.Spec) func(*Infrastructure, *Inventory) {
 	return func(infra *Infrastructure, inv *Inventory) {
 		w.equal("nodes", strings.ReplaceAll(joined(nodeNames(infra)), w.demo+"-", ""), "cp-1, cp-2, cp-3, workers-1, workers-2")
 		endpoint := infra.API.Get()
-		w.equal("pairs of a control plane", pairsOf(one(w, inv.ports, "node/cp/3")), endpoint.Private)
-		w.equal("pairs of a worker", pairsOf(one(w, inv.ports, "node/workers/2")), "[10.0.0.2]")
-		w.equal("the API's floating IP leads to", one(w, inv.floatingIPs, theAPI).PortID, one(w, inv.ports, theAPI).ID)
-		w.equal("the ingress's floating IP", infra.Ingress.Get().Public, one(w, inv.floatingIPs, theIngress).Address)
+		w.equal("pairs of a control plane", pairsOf(w.one(inv.ports, "node/cp/3")), endpoint.Private)
+		w.equal("pairs of a worker", pairsOf(w.one(inv.ports, "node/workers/2")), "[10.0.0.2]")
+		w.equal("the API's floating IP leads to", w.one(inv.floatingIPs, theAPI).PortID, w.one(inv.ports, theAPI).ID)
+		w.equal("the ingress's floating IP", infra.Ingress.Get().Public, w.one(inv.floatingIPs, theIngress).Address)
 		w.equal("entrances", inv.Entrances(), []facts.Entrance{infra.Entrance.Get(), {Address: endpoint.Public}})
 		w.equal("holder", infra.Entrance.Get().Machine, w.demo+"-cp-1")
-		w.equal("MTU", infra.MTU.Get(), one(w, inv.networks, theNetwork).MTU)
-		w.equal("DNS", one(w, inv.subnets, "network/ipv4").DNSServers, "[192.0.2.53]")
-		w.equal("members", len(one(w, inv.serverGroups, "pool/cp/soft-anti-affinity/1").Members), 3)
+		w.equal("MTU", infra.MTU.Get(), w.one(inv.networks, theNetwork).MTU)
+		w.equal("DNS", w.one(inv.subnets, "network/ipv4").DNSServers, "[192.0.2.53]")
+		w.equal("members", len(w.one(inv.serverGroups, "pool/cp/soft-anti-affinity/1").Members), 3)
 
 		clusters := filter(must(w.List(w.Context())), func(s Summary) bool { return strings.HasPrefix(s.Name, w.demo) })
 		w.equal("list", each(clusters, func(s Summary) string {
@@ -117,7 +117,7 @@ func (w *world) needProvider(name string) {
 }
 
 func (w *world) listenersOf(inv *Inventory, resource string) []rest.Listener {
-	balancer := one(w, inv.balancers, resource)
+	balancer := w.one(inv.balancers, resource)
 	return must(w.readListeners(w.Context(), []rest.Balancer{balancer}))[balancer.ID]
 }
 
@@ -135,7 +135,7 @@ func amphoraShape(w *world, spec *api.Spec) func(*Infrastructure, *Inventory) {
 		w.equal("its subnet, which is the VIP's", l.Pool.Members[0].SubnetID, "")
 		w.equal("statuses", []string{l.Status, l.Pool.Status, l.Pool.Monitor.Status, l.Pool.Members[0].Status}, "[ACTIVE ACTIVE ACTIVE ACTIVE]")
 		w.equal("monitor", l.Pool.Monitor.Type+l.Pool.Monitor.Path, "HTTPS/readyz")
-		gateway := one(w, inv.routers, theRouter).Gateway.FixedIPs
+		gateway := w.one(inv.routers, theRouter).Gateway.FixedIPs
 		router, _ := first(gateway, func(ip rest.FixedIP) bool { return ip.Address.Is4() })
 		want := append(prefixes("192.0.2.0/24", "10.0.0.0/16"), justAddress(router.Address), justAddress(infra.Entrance.Get().Address))
 		if !sameSet(l.Allowed, want) {
@@ -144,7 +144,7 @@ func amphoraShape(w *world, spec *api.Spec) func(*Infrastructure, *Inventory) {
 		for _, l := range w.listenersOf(inv, "ingress/ipv4") {
 			w.equal("ingress member", l.Pool.Members[0].Address, infra.Nodes[1].Addresses.Get()[0])
 		}
-		w.equal("pairs", pairsOf(one(w, inv.ports, "node/cp/1")), "[]")
+		w.equal("pairs", pairsOf(w.one(inv.ports, "node/cp/1")), "[]")
 	}
 }
 
@@ -167,7 +167,7 @@ func ovnShape(w *world, spec *api.Spec) func(*Infrastructure, *Inventory) {
 	return func(_ *Infrastructure, inv *Inventory) {
 		l := w.listenersOf(inv, "api/ipv4")[0]
 		w.equal("listener", fmt.Sprint(l.Pool.Algorithm, l.Allowed, l.Pool.Monitor.Type), "SOURCE_IP_PORT[]TCP")
-		w.equal("a member's subnet", l.Pool.Members[0].SubnetID, one(w, inv.subnets, "network/ipv4").ID)
+		w.equal("a member's subnet", l.Pool.Members[0].SubnetID, w.one(inv.subnets, "network/ipv4").ID)
 		w.contains(w.rulesOf(inv, theControlPlane), "tcp/6443 from 192.0.2.0/24", "tcp/6443 from 10.0.0.0/16")
 	}
 }
@@ -223,17 +223,17 @@ func providerShape(w *world, spec *api.Spec) func(*Infrastructure, *Inventory) {
 
 func poolNetworksShape(w *world, spec *api.Spec) func(*Infrastructure, *Inventory) {
 	home, edge, storage := w.addNetwork("home", "172.30.0.0/24"), w.addNetwork("edge", "172.30.1.0/24"), w.addNetwork("storage", "172.30.2.0/24")
-	open := add(w, w.api.Networks, rest.Network{Header: w.head("open"), PortSecurity: new(false)})
+	open := w.add(w.api.Networks, rest.Network{Header: w.head("open"), PortSecurity: new(false)})
 	w.addSubnet(open, "open", "172.30.3.0/24")
-	group := add(w, w.api.Groups, rest.SecurityGroup{Header: w.head("extra")})
+	group := w.add(w.api.Groups, rest.SecurityGroup{Header: w.head("extra")})
 	spec.OpenStack.Subnets, spec.OpenStack.ExternalNetwork = []string{home.ID}, ""
 	workers := &spec.Pools[0]
 	workers.Subnet, workers.AdditionalNetworks, workers.AdditionalSecurityGroups = edge.Name, []string{storage.NetworkID, open.Name}, []string{group.Name}
 	return func(infra *Infrastructure, inv *Inventory) {
 		w.equal("on the pool's subnet", edge.CIDR.Contains(infra.Nodes[1].Addresses.Get()[0]), true)
-		server, id := one(w, inv.servers, "node/workers/1"), nodeID{"workers", 1}
+		server, id := w.one(inv.servers, "node/workers/1"), nodeID{"workers", 1}
 		for resource, groups := range map[string]int{id.resource(): 2, id.portOn(storage.NetworkID): 2, id.portOn(open.ID): 0} {
-			port := one(w, inv.ports, resource)
+			port := w.one(inv.ports, resource)
 			w.equal(resource, fmt.Sprint(port.DeviceID, len(port.Groups), slices.Contains(port.Groups, group.ID)), fmt.Sprint(server.ID, groups, groups > 0))
 		}
 	}
@@ -248,14 +248,14 @@ func dualStackShape(w *world, spec *api.Spec) func(*Infrastructure, *Inventory) 
 		private := infra.API.Get().Private
 		w.equal("the VIP", infra.API.Get().ForNodes(), "[fd00:1::5]:6443")
 		w.equal("a node's families", familiesOf(infra.Nodes[1].Addresses.Get()), "IPv6, IPv4")
-		w.equal("pairs", pairsOf(one(w, inv.ports, "node/cp/1")), []netip.Addr{private[1], private[0]})
+		w.equal("pairs", pairsOf(w.one(inv.ports, "node/cp/1")), []netip.Addr{private[1], private[0]})
 		w.contains(w.rulesOf(inv, theNodes), "ipv6-icmp/2 from ::/0", "icmp/3 from 0.0.0.0/0")
 	}
 }
 
 func slaacShape(w *world, spec *api.Spec) func(*Infrastructure, *Inventory) {
 	w.needProvider(providerAmphora)
-	network := add(w, w.api.Networks, rest.Network{Header: w.head("theirs")})
+	network := w.add(w.api.Networks, rest.Network{Header: w.head("theirs")})
 	v4, v6 := w.addSubnet(network, "v4", "172.30.0.0/24"), w.addSubnet(network, "v6", "fd00:2::/64")
 	spec.OpenStack.Subnets, spec.OpenStack.ExternalNetwork = []string{v4.Name, v6.Name}, ""
 	spec.API = api.API{LoadBalancer: api.BalancerOctavia, AllowedCIDRs: prefixes("2001:db8::/48")}
@@ -273,7 +273,7 @@ func ipv6Shape(w *world, spec *api.Spec) func(*Infrastructure, *Inventory) {
 	return func(infra *Infrastructure, inv *Inventory) {
 		w.equal("families", familiesOf(slices.Concat(infra.API.Get().Private, infra.Nodes[0].Addresses.Get())), "IPv6, IPv6")
 		w.equal("floating IPs", len(inv.floatingIPs), 0)
-		w.equal("the router is on the subnet", routersOn(one(w, inv.subnets, "network/ipv6"), inv.project.ports), []string{one(w, inv.routers, theRouter).ID})
+		w.equal("the router is on the subnet", routersOn(w.one(inv.subnets, "network/ipv6"), inv.project.ports), []string{w.one(inv.routers, theRouter).ID})
 	}
 }
 
@@ -291,10 +291,10 @@ func placementShape(w *world, spec *api.Spec) func(*Infrastructure, *Inventory) 
 	return func(_ *Infrastructure, inv *Inventory) {
 		for i, zone := range []string{zones[0], zones[1], zones[0]} {
 			cp, worker := nodeID{"cp", i + 1}.resource(), nodeID{"workers", i + 1}.resource()
-			w.equal(cp, []string{one(w, inv.servers, cp).Zone, one(w, inv.volumes, cp).Zone}, []string{zone, zone})
-			volume := one(w, inv.volumes, worker)
-			w.equal(worker, fmt.Sprint(one(w, inv.servers, worker).Zone, volume.Zone, volume.Type, volume.Size, volume.Attachments),
-				fmt.Sprint(zone, zones[1], volumeType, 30, []rest.Attachment{{ServerID: one(w, inv.servers, worker).ID}}))
+			w.equal(cp, []string{w.one(inv.servers, cp).Zone, w.one(inv.volumes, cp).Zone}, []string{zone, zone})
+			volume := w.one(inv.volumes, worker)
+			w.equal(worker, fmt.Sprint(w.one(inv.servers, worker).Zone, volume.Zone, volume.Type, volume.Size, volume.Attachments),
+				fmt.Sprint(zone, zones[1], volumeType, 30, []rest.Attachment{{ServerID: w.one(inv.servers, worker).ID}}))
 		}
 		w.equal("members of the server groups", each(inv.serverGroups.all(), func(g rest.ServerGroup) int { return len(g.Members) }), "[3 2 1]")
 	}
@@ -304,8 +304,8 @@ func placementShape(w *world, spec *api.Spec) func(*Infrastructure, *Inventory) 
 func (w *world) rulesOf(inv *Inventory, resource string) []string {
 	p := &planner{groups: map[string]*engine.Value[rest.SecurityGroup]{}}
 	for name := range inv.groups {
-		p.groups[name] = engine.Known(one(w, inv.groups, name))
+		p.groups[name] = engine.Known(w.one(inv.groups, name))
 	}
-	inbound := filter(each(one(w, inv.groups, resource).Rules, p.fromNeutron), func(r rule) bool { return !r.outbound })
+	inbound := filter(each(w.one(inv.groups, resource).Rules, p.fromNeutron), func(r rule) bool { return !r.outbound })
 	return slices.Sorted(slices.Values(each(inbound, rule.String)))
 }

@@ -52,23 +52,23 @@ func posting[T any](in rest.Collection[T], object func(rest.Header) T) func(cont
 }
 
 // ensure keeps the object that the cluster has for a resource, or else plans its creation.
-func ensure[T rest.Object](p *planner, have marked[T], c creation[T]) *engine.Value[T] {
+func (p *planner) ensure[T rest.Object](have marked[T], c creation[T]) *engine.Value[T] {
 	if object, ok := have.get(c.resource); ok {
 		p.sweeper.spare(object)
 		return engine.Known(object)
 	}
-	return create(p, c)
+	return p.create(c)
 }
 
 // create plans a creation. A call that failed may have taken effect, so a retry looks first.
-func create[T rest.Object](p *planner, c creation[T]) *engine.Value[T] {
+func (p *planner) create[T rest.Object](c creation[T]) *engine.Value[T] {
 	for q, amount := range c.costs {
 		p.needed[q] += amount
 	}
-	return engine.Add(p.g, c.step, func(ctx context.Context) (object T, _ error) {
+	return p.g.Add(c.step, func(ctx context.Context) (object T, _ error) {
 		if engine.Retried(ctx) {
 			all, err := c.in.List(ctx)
-			if made, ok := ownedBy(p.Cloud, p.name, all).get(c.resource); ok || err != nil {
+			if made, ok := p.Cloud.ownedBy(p.name, all).get(c.resource); ok || err != nil {
 				return made, err
 			}
 		}

@@ -17,7 +17,7 @@ func (p *planner) useSubnets(refs []string) {
 	}
 	var found []rest.Subnet
 	for i, ref := range refs {
-		if subnet, ok := resolve(p, api.ItemPath(path, i), "subnet", ref, p.o.project.subnets); ok {
+		if subnet, ok := p.resolve(api.ItemPath(path, i), "subnet", ref, p.o.project.subnets); ok {
 			p.checkSubnet(api.ItemPath(path, i), subnet)
 			found = append(found, subnet)
 		}

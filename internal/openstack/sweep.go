@@ -47,7 +47,7 @@ func (s *sweeper) doom(ids ...string) {
 }
 
 // sweep plans the deletion of each object that is not settled yet.
-func sweep[T rest.Object](s *sweeper, objects []T, step func(T) engine.Step, run func(context.Context, T) error) engine.Need {
+func (s *sweeper) sweep[T rest.Object](objects []T, step func(T) engine.Step, run func(context.Context, T) error) engine.Need {
 	var all []engine.Need
 	for _, o := range objects {
 		if s.settled[o.Head().ID] {
@@ -79,7 +79,7 @@ func (s *sweeper) plan(released engine.Need) {
 	all := []engine.Need{
 		s.sweepServers(inv.servers.all(), true),
 		s.sweepBalancers(inv.balancers.all(), true),
-		sweep(s, inv.floatingIPs.all(), func(ip rest.FloatingIP) engine.Step {
+		s.sweep(inv.floatingIPs.all(), func(ip rest.FloatingIP) engine.Step {
 			return stepTo(engine.Delete, kindFloatingIP, inv.Name+"-"+s.markOf(ip).resource, ip.Address.String())
 		}, removing(s.api.FloatingIPs)),
 		s.sweepServerGroups(inv.serverGroups.all()),
@@ -88,7 +88,7 @@ func (s *sweeper) plan(released engine.Need) {
 	ports := s.sweepPorts(released)
 	all = append(all, ports, s.sweepVolumes(inv.volumes.all(), true))
 	others := filter(inv.groups.all(), func(g rest.SecurityGroup) bool { return s.markOf(g).resource != theNodes })
-	all = append(all, sweep(s, others, deleting[rest.SecurityGroup](kindGroup, ports, released), s.removeGroup))
+	all = append(all, s.sweep(others, deleting[rest.SecurityGroup](kindGroup, ports, released), s.removeGroup))
 
 	// Nothing is unplugged from under somebody else's server.
 	var vacant []engine.Need
@@ -99,14 +99,14 @@ func (s *sweeper) plan(released engine.Need) {
 			}))
 		}
 	}
-	routers := sweep(s, inv.routers.all(), deleting[rest.Router](kindRouter, append(vacant, all...)...), s.removeRouter)
-	subnets := sweep(s, inv.subnets.all(), deleting[rest.Subnet](kindSubnet, append(vacant, routers, ports)...), removing(s.api.Subnets))
-	networks := sweep(s, inv.networks.all(), deleting[rest.Network](kindNetwork, append(vacant, subnets)...), removing(s.api.Networks))
-	sweep(s, inv.groups[theNodes], deleting[rest.SecurityGroup](kindGroup, append(all, routers, subnets, networks)...), s.removeGroup)
+	routers := s.sweep(inv.routers.all(), deleting[rest.Router](kindRouter, append(vacant, all...)...), s.removeRouter)
+	subnets := s.sweep(inv.subnets.all(), deleting[rest.Subnet](kindSubnet, append(vacant, routers, ports)...), removing(s.api.Subnets))
+	networks := s.sweep(inv.networks.all(), deleting[rest.Network](kindNetwork, append(vacant, subnets)...), removing(s.api.Networks))
+	s.sweep(inv.groups[theNodes], deleting[rest.SecurityGroup](kindGroup, append(all, routers, subnets, networks)...), s.removeGroup)
 }
 
 func (s *sweeper) sweepServerGroups(groups []rest.ServerGroup, needs ...engine.Need) engine.Need {
-	return sweep(s, groups, func(g rest.ServerGroup) engine.Step {
+	return s.sweep(groups, func(g rest.ServerGroup) engine.Step {
 		return stepTo(engine.Delete, kindServerGroup, s.inv.Name+"-"+strings.TrimPrefix(s.markOf(g).resource, "pool/"), "", needs...)
 	}, removing(s.api.ServerGroups))
 }
@@ -126,7 +126,7 @@ func slow(step engine.Step, shown bool) engine.Step {
 }
 
 func (s *sweeper) sweepServers(servers []rest.Server, shown bool) engine.Need {
-	return sweep(s, servers, func(server rest.Server) engine.Step {
+	return s.sweep(servers, func(server rest.Server) engine.Step {
 		step := stepTo(engine.Delete, kindServer, server.Name, "")
 		if hasJoined(server) {
 			step.Changes[0].Disruption = engine.Deletes
@@ -136,14 +136,14 @@ func (s *sweeper) sweepServers(servers []rest.Server, shown bool) engine.Need {
 }
 
 func (s *sweeper) sweepBalancers(balancers []rest.Balancer, shown bool) engine.Need {
-	return sweep(s, balancers, func(b rest.Balancer) engine.Step {
+	return s.sweep(balancers, func(b rest.Balancer) engine.Step {
 		return slow(stepTo(engine.Delete, kindBalancer, b.Name, ""), shown)
 	}, s.removeBalancer)
 }
 
 // sweepVolumes mostly watches, since Nova deletes a root volume with its server.
 func (s *sweeper) sweepVolumes(volumes []rest.Volume, shown bool) engine.Need {
-	return sweep(s, volumes, func(v rest.Volume) engine.Step {
+	return s.sweep(volumes, func(v rest.Volume) engine.Step {
 		resource := s.markOf(v).resource
 		step := stepTo(engine.Delete, kindVolume, v.Name, "", s.gone[resource]...)
 		// A disk that outlived its server may have been kept on purpose.
@@ -162,7 +162,7 @@ func (s *sweeper) sweepPorts(released engine.Need) engine.Need {
 		return !taken
 	})
 	floatingIPs := s.inv.floatingIPs.all()
-	return sweep(s, ours, func(port rest.Port) engine.Step {
+	return s.sweep(ours, func(port rest.Port) engine.Step {
 		needs := append([]engine.Need{released}, s.gone[s.markOf(port).resource]...)
 		if server, ok := s.inv.ownServers[port.DeviceID]; ok {
 			needs = append(needs, s.gone[s.markOf(server).resource]...)

@@ -75,13 +75,13 @@ func TestTwinsAreResolvedToTheOneInUse(t *testing.T) {
 		return rest.Header{Name: "twin", Description: mark{cluster: w.demo, resource: resource}.String()}
 	}
 	for range 4 { // some get a lower ID than the original
-		add(w, w.api.Networks, rest.Network{Header: twin(theNetwork)})
-		add(w, w.api.Routers, rest.Router{Header: twin(theRouter)})
-		add(w, w.api.Groups, rest.SecurityGroup{Header: twin(theNodes)})
-		add(w, w.api.Ports, rest.Port{Header: twin(theAPI), NetworkID: one(w, inv.networks, theNetwork).ID})
-		add(w, w.api.Ports, rest.Port{Header: twin("node/cp/1"), NetworkID: one(w, inv.networks, theNetwork).ID})
-		add(w, w.api.FloatingIPs, rest.FloatingIP{Header: rest.Header{Description: twin(theSSH).Description}, NetworkID: w.offer.ExternalNetworks[0].ID})
-		add(w, w.api.ServerGroups, rest.ServerGroup{Header: rest.Header{Name: twin("pool/cp/soft-anti-affinity/1").Description}, Policies: []string{"soft-anti-affinity"}})
+		w.add(w.api.Networks, rest.Network{Header: twin(theNetwork)})
+		w.add(w.api.Routers, rest.Router{Header: twin(theRouter)})
+		w.add(w.api.Groups, rest.SecurityGroup{Header: twin(theNodes)})
+		w.add(w.api.Ports, rest.Port{Header: twin(theAPI), NetworkID: w.one(inv.networks, theNetwork).ID})
+		w.add(w.api.Ports, rest.Port{Header: twin("node/cp/1"), NetworkID: w.one(inv.networks, theNetwork).ID})
+		w.add(w.api.FloatingIPs, rest.FloatingIP{Header: rest.Header{Description: twin(theSSH).Description}, NetworkID: w.offer.ExternalNetworks[0].ID})
+		w.add(w.api.ServerGroups, rest.ServerGroup{Header: rest.Header{Name: twin("pool/cp/soft-anti-affinity/1").Description}, Policies: []string{"soft-anti-affinity"}})
 	}
 	w.apply(file)
 	w.unchanged(before)
@@ -108,12 +108,12 @@ func TestDestroyNamesWhatIsInTheWay(t *testing.T) {
 	w := simulated(t, cloudsim.Options{})
 	before := w.contents()
 	w.apply(w.file())
-	port := add(w, w.api.Ports, rest.Port{Header: w.head("database"), NetworkID: one(w, w.inventory().networks, theNetwork).ID})
+	port := w.add(w.api.Ports, rest.Port{Header: w.head("database"), NetworkID: w.one(w.inventory().networks, theNetwork).ID})
 	w.contains(w.destroy(w.demo), "the network still has the port demo-database "+port.ID)
 
 	inv := w.inventory()
 	_, recorded := inv.Record()
-	w.equal("servers, routers on the subnet, and the record", fmt.Sprint(len(inv.servers), len(routersOn(one(w, inv.subnets, "network/ipv4"), inv.project.ports)), recorded), "0 1 true")
+	w.equal("servers, routers on the subnet, and the record", fmt.Sprint(len(inv.servers), len(routersOn(w.one(inv.subnets, "network/ipv4"), inv.project.ports)), recorded), "0 1 true")
 	w.check(w.api.Ports.Delete(w.Context(), port.ID))
 	w.check(w.destroy(w.demo))
 	w.unchanged(before)
@@ -146,7 +146,7 @@ func TestAdministratorOwnsNothingInOtherProjects(t *testing.T) {
 func TestDestroyLeavesARouterThatServesOthers(t *testing.T) {
 	w := simulated(t, cloudsim.Options{})
 	w.apply(w.file())
-	router := one(w, w.inventory().routers, theRouter)
+	router := w.one(w.inventory().routers, theRouter)
 	theirs := w.addNetwork("theirs", "172.30.0.0/24")
 	w.check(w.api.AddInterface(w.Context(), router.ID, theirs.ID))
 	w.contains(w.destroy(w.demo), "the router also has the port")

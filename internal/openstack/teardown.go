@@ -62,7 +62,7 @@ func (c *Cloud) PlanRelease(
 		return nil, err
 	}
 	released, kept := s.release(record, opts, engine.All(after...))
-	sweep(s, ownedBy(c, record.UniqueName(cluster), p.groups)[theLedger], deleting[rest.SecurityGroup](kindGroup, released), s.removeGroup)
+	s.sweep(c.ownedBy(record.UniqueName(cluster), p.groups)[theLedger], deleting[rest.SecurityGroup](kindGroup, released), s.removeGroup)
 	return kept, nil
 }
 

@@ -84,7 +84,7 @@ func (c controller) snapshot(of rest.Volume, cluster string) rest.Snapshot {
 
 func (w *world) controllerOf(inv *Inventory) controller {
 	record, _ := inv.Record()
-	return controller{w, record.UniqueName(inv.Name), one(w, inv.subnets, "network/ipv4")}
+	return controller{w, record.UniqueName(inv.Name), w.one(inv.subnets, "network/ipv4")}
 }
 
 // tearDown plans, lets something happen meanwhile, and runs.
@@ -123,7 +123,7 @@ func TestDestroyRemovesWhatTheControllersMade(t *testing.T) {
 	record, _ := inv.Record()
 	w.issue(w.Cloud, file, record, "")
 	c := w.controllerOf(inv)
-	c.service("web", one(w, inv.ports, "node/cp/1"))
+	c.service("web", w.one(inv.ports, "node/cp/1"))
 	c.claim("data", "", server)
 	c.claim("copy", c.snapshot(c.claim("origin", "", ""), c.cluster).ID, "")
 
@@ -198,11 +198,11 @@ func TestHostsThatAreServers(t *testing.T) {
 	w := simulated(t, cloudsim.Options{})
 	machine := w.apply(w.file()).Nodes[1].Machine.Get()
 	inv := w.inventory()
-	before, port := w.contents(), one(w, inv.ports, "node/workers/1")
+	before, port := w.contents(), w.one(inv.ports, "node/workers/1")
 	file := &api.Cluster{Metadata: api.Metadata{Name: w.demo}, Spec: api.Spec{
 		CloudProvider: api.ProviderOpenStack, ControlPlane: api.Machines{Hosts: []api.Host{{Address: machine.Addresses[0].String()}}},
 	}}
-	record, subnet := facts.Record{UID: "h"}, one(w, inv.subnets, "network/ipv4")
+	record, subnet := facts.Record{UID: "h"}, w.one(inv.subnets, "network/ipv4")
 	settings := must(must(w.Observe(w.Context(), file)).ProviderSettings(file, machine.Addresses))
 	w.equal("settings", []string{settings.SubnetID, settings.FloatingNetworkID}, []string{subnet.ID, w.offer.ExternalNetworks[0].ID})
 	old := w.issue(w.Cloud, file, record, "")
@@ -210,7 +210,7 @@ func TestHostsThatAreServers(t *testing.T) {
 	fresh := must(w.PlanRotation(g, file, record, o, old.CredentialID))
 	w.PlanRevoke(g, record, o, old.CredentialID, fresh)
 	w.check(g.Run(w.Context(), 4))
-	w.equal("credentials, and the namesake's ledger", []any{w.credentials(), one(w, w.inventory().groups, theControlPlane).Tags},
+	w.equal("credentials, and the namesake's ledger", []any{w.credentials(), w.one(w.inventory().groups, theControlPlane).Tags},
 		fmt.Sprint([]any{[]string{fresh.Get().CredentialID}, []string{}}))
 	c := controller{w, record.UniqueName(w.demo), subnet}
 	c.claim("data", "", machine.ID)
@@ -223,5 +223,5 @@ func TestHostsThatAreServers(t *testing.T) {
 	w.equal("kept", must(w.PlanRelease(w.Context(), g, w.demo, record, TeardownOptions{DeleteVolumes: true}, reset)), "[]")
 	w.check(g.Run(w.Context(), 4))
 	w.unchanged(before)
-	w.equal("credentials and groups", []any{w.credentials(), slices.Equal(one(w, w.inventory().ports, "node/workers/1").Groups, port.Groups)}, "[[] true]")
+	w.equal("credentials and groups", []any{w.credentials(), slices.Equal(w.one(w.inventory().ports, "node/workers/1").Groups, port.Groups)}, "[[] true]")
 }

@@ -264,7 +264,7 @@ func (w *world) unchanged(before []string) {
 }
 
 // add makes something of the user's, for as long as the test runs.
-func add[T rest.Object](w *world, in rest.Collection[T], object T) T {
+func (w *world) add[T rest.Object](in rest.Collection[T], object T) T {
 	w.Helper()
 	made, err := in.Create(w.Context(), object)
 	w.check(err)
@@ -289,15 +289,15 @@ func (w *world) addSubnet(network rest.Network, name, cidr string) rest.Subnet {
 	if r.Addr().Is6() {
 		subnet.IPVersion, subnet.AddressMode, subnet.RAMode = 6, "slaac", "slaac"
 	}
-	return add(w, w.api.Subnets, subnet)
+	return w.add(w.api.Subnets, subnet)
 }
 
 func (w *world) addNetwork(name, cidr string) rest.Subnet {
-	return w.addSubnet(add(w, w.api.Networks, rest.Network{Header: w.head(name)}), name, cidr)
+	return w.addSubnet(w.add(w.api.Networks, rest.Network{Header: w.head(name)}), name, cidr)
 }
 
 func (w *world) addRouter(subnets ...rest.Subnet) rest.Router {
-	router := add(w, w.api.Routers, rest.Router{Header: w.head("theirs"), Gateway: rest.Gateway{NetworkID: w.offer.ExternalNetworks[0].ID}})
+	router := w.add(w.api.Routers, rest.Router{Header: w.head("theirs"), Gateway: rest.Gateway{NetworkID: w.offer.ExternalNetworks[0].ID}})
 	for _, subnet := range subnets {
 		w.check(w.api.AddInterface(w.Context(), router.ID, subnet.ID))
 		w.Cleanup(func() {
@@ -310,7 +310,7 @@ func (w *world) addRouter(subnets ...rest.Subnet) rest.Router {
 }
 
 func (w *world) addFloatingIP() rest.FloatingIP {
-	return add(w, w.api.FloatingIPs, rest.FloatingIP{Header: rest.Header{Description: w.demo + ", but the user's"}, NetworkID: w.offer.ExternalNetworks[0].ID})
+	return w.add(w.api.FloatingIPs, rest.FloatingIP{Header: rest.Header{Description: w.demo + ", but the user's"}, NetworkID: w.offer.ExternalNetworks[0].ID})
 }
 
 // call makes one that the product has no need of.
@@ -339,7 +339,7 @@ func (w *world) setQuota(service login.Service, key string, limit int) {
 }
 
 // one is the cluster's object for a resource.
-func one[T rest.Object](w *world, among marked[T], resource string) T {
+func (w *world) one[T rest.Object](among marked[T], resource string) T {
 	w.Helper()
 	if len(among[resource]) != 1 {
 		w.Fatalf("the cluster has %d of %s, want one", len(among[resource]), resource)

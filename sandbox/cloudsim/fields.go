@@ -4,7 +4,7 @@ import (
 	"crypto/rand"
 	"encoding/hex"
 	"encoding/json"
-	"fmt"
+	"uuid"
 )
 
 // optional is a field of a request that may be left out, which is not the same as null.
@@ -64,12 +64,7 @@ func randomBytes(n int) []byte {
 // newHexID is an ID as Keystone writes them.
 func newHexID() string { return hex.EncodeToString(randomBytes(16)) }
 
-// newID is a version 4 UUID.
-func newID() string {
-	b := randomBytes(16)
-	b[6], b[8] = b[6]&0x0f|0x40, b[8]&0x3f|0x80
-	return fmt.Sprintf("%x-%x-%x-%x-%x", b[:4], b[4:6], b[6:8], b[8:10], b[10:])
-}
+func newID() string { return uuid.NewV4().String() }
 
 // checkLength applies the limit of a name or a description.
 func checkLength(field, text string) error {

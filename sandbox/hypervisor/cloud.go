@@ -121,34 +121,34 @@ func (c *Cloud) observe(ctx context.Context) (*inventory, error) {
 	var inv inventory
 	r := reader{ctx: ctx}
 	own := "?project_id=" + url.QueryEscape(c.projectID)
-	list(&r, &inv.Servers, c.compute, "servers", "servers/detail"+own+"&all_tenants=1")
+	r.list(&inv.Servers, c.compute, "servers", "servers/detail"+own+"&all_tenants=1")
 	if c.servers != nil {
 		inv.Servers = slices.DeleteFunc(inv.Servers, func(s server) bool { return !c.servers.MatchString(s.Name) })
 	}
 	if c.volume != nil {
-		list(&r, &inv.Volumes, c.volume, "volumes", "volumes/detail"+own+"&all_tenants=1")
+		r.list(&inv.Volumes, c.volume, "volumes", "volumes/detail"+own+"&all_tenants=1")
 	}
 	if c.octavia != nil {
-		list(&r, &inv.Balancers, c.octavia, "loadbalancers", "lbaas/loadbalancers"+own)
+		r.list(&inv.Balancers, c.octavia, "loadbalancers", "lbaas/loadbalancers"+own)
 	}
 	if len(inv.Balancers) > 0 {
-		list(&r, &inv.Listeners, c.octavia, "listeners", "lbaas/listeners"+own)
-		list(&r, &inv.Pools, c.octavia, "pools", "lbaas/pools"+own)
-		list(&r, &inv.Monitors, c.octavia, "healthmonitors", "lbaas/healthmonitors"+own)
+		r.list(&inv.Listeners, c.octavia, "listeners", "lbaas/listeners"+own)
+		r.list(&inv.Pools, c.octavia, "pools", "lbaas/pools"+own)
+		r.list(&inv.Monitors, c.octavia, "healthmonitors", "lbaas/healthmonitors"+own)
 		for i := 0; i < len(inv.Pools) && r.err == nil; i++ {
-			list(&r, &inv.Pools[i].Members, c.octavia, "members", "lbaas/pools/"+inv.Pools[i].ID+"/members")
+			r.list(&inv.Pools[i].Members, c.octavia, "members", "lbaas/pools/"+inv.Pools[i].ID+"/members")
 			if gophercloud.ResponseCodeIs(r.err, http.StatusNotFound) {
 				r.err = nil // The pool was deleted after it was listed, and its members with it.
 			}
 		}
 	}
-	list(&r, &inv.FloatingIPs, c.network, "floatingips", "floatingips"+own)
-	list(&r, &inv.Ports, c.network, "ports", "ports"+own)
-	list(&r, &inv.Routers, c.network, "routers", "routers"+own)
-	list(&r, &inv.Rules, c.network, "security_group_rules", "security-group-rules"+own)
+	r.list(&inv.FloatingIPs, c.network, "floatingips", "floatingips"+own)
+	r.list(&inv.Ports, c.network, "ports", "ports"+own)
+	r.list(&inv.Routers, c.network, "routers", "routers"+own)
+	r.list(&inv.Rules, c.network, "security_group_rules", "security-group-rules"+own)
 	// External and provider networks belong to others.
-	list(&r, &inv.Subnets, c.network, "subnets", "subnets")
-	list(&r, &inv.Networks, c.network, "networks", "networks")
+	r.list(&inv.Subnets, c.network, "subnets", "subnets")
+	r.list(&inv.Networks, c.network, "networks", "networks")
 	if r.err != nil {
 		return &inv, r.err
 	}
@@ -168,7 +168,7 @@ func (r *reader) get(client *gophercloud.ServiceClient, url string, into any) {
 }
 
 // list reads all pages of a collection.
-func list[T identified](r *reader, into *[]T, client *gophercloud.ServiceClient, key, path string) {
+func (r *reader) list[T identified](into *[]T, client *gophercloud.ServiceClient, key, path string) {
 	for next := client.ServiceURL(path); next != "" && r.err == nil; {
 		var page map[string]json.RawMessage
 		if r.get(client, next, &page); r.err != nil {

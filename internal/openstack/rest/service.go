@@ -36,6 +36,6 @@ func (s Service) Call(ctx context.Context, method, path string, body, result any
 }
 
 // List reads every page of the list under key.
-func List[T any](ctx context.Context, s Service, path, key string, query url.Values) ([]T, error) {
+func (s Service) List[T any](ctx context.Context, path, key string, query url.Values) ([]T, error) {
 	return Collection[T]{service: s.service, path: path, many: key, query: query}.List(ctx)
 }

@@ -1,7 +1,6 @@
 package guest
 
 import (
-	"crypto/rand"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -13,6 +12,7 @@ import (
 	"runtime"
 	"strings"
 	"syscall"
+	"uuid"
 
 	"golang.org/x/sys/unix"
 )
@@ -112,7 +112,7 @@ func mountProc() error {
 		// A kubelet sets these unless they are so already.
 		"sys/vm/overcommit_memory": "1", "sys/vm/panic_on_oom": "0", "sys/kernel/panic": "10", "sys/kernel/panic_on_oops": "1",
 		"sys/kernel/keys/root_maxkeys": "1000000", "sys/kernel/keys/root_maxbytes": "25000000",
-		"sys/kernel/random/boot_id": newBootID(),
+		"sys/kernel/random/boot_id": uuid.NewV4().String(),
 		// The host's swap is not the guest's to see or to turn off, nor is the host its to reboot.
 		"swaps": "Filename\tType\tSize\tUsed\tPriority", "sysrq-trigger": "",
 	} {
@@ -123,12 +123,6 @@ func mountProc() error {
 		}
 	}
 	return nil
-}
-
-func newBootID() string {
-	var b [16]byte
-	rand.Read(b[:])
-	return fmt.Sprintf("%x-%x-%x-%x-%x", b[:4], b[4:6], b[6:8], b[8:10], b[10:])
 }
 
 // mountSys lays the cgroup hierarchies out as the host has them, each showing only the guest's own group.
