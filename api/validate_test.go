@@ -17,7 +17,7 @@ func cluster(t *testing.T, spec string) *Cluster {
 	c := &Cluster{APIVersion: Version, Kind: KindCluster, Metadata: Metadata{Name: "demo"}, Spec: Spec{
 		OpenStack:    OpenStack{Image: "debian", ExternalNetwork: "public"},
 		ControlPlane: Machines{Count: 3, Flavor: "large"},
-		Pools:        []Pool{{Name: "workers", Machines: Machines{Count: 2, Flavor: "large"}}},
+		Pools:        []Pool{{Name: "workers", Count: 2, Flavor: "large"}},
 	}}
 	decoder := json.NewDecoder(strings.NewReader("{" + spec + "}"))
 	decoder.DisallowUnknownFields()

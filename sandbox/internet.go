@@ -59,7 +59,7 @@ func answerDNS(query []byte, hosts []string) ([]byte, error) {
 		return nil, err
 	}
 	answer := dnsmessage.Message{
-		Header:    dnsmessage.Header{ID: header.ID, Response: true, RecursionDesired: header.RecursionDesired, RecursionAvailable: true},
+		ID: header.ID, Response: true, RecursionDesired: header.RecursionDesired, RecursionAvailable: true,
 		Questions: []dnsmessage.Question{question},
 	}
 	record := dnsmessage.ResourceHeader{Name: question.Name, Class: dnsmessage.ClassINET, TTL: 300}

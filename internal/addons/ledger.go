@@ -49,10 +49,10 @@ func ledgerPath(name string) string { return secretsPath + "/" + ledgerPrefix + 
 
 func (l *ledger) write(ctx context.Context, c *kubeclient.Client) error {
 	return c.Apply(ctx, ledgerPath(l.Name), []byte(toJSON(corev1.Secret{
-		TypeMeta:   metav1.TypeMeta{APIVersion: "v1", Kind: "Secret"},
-		ObjectMeta: metav1.ObjectMeta{Name: ledgerPrefix + l.Name},
-		Type:       ledgerType,
-		Data:       map[string][]byte{ledgerKey: []byte(toJSON(l))},
+		APIVersion: "v1", Kind: "Secret",
+		Name: ledgerPrefix + l.Name,
+		Type: ledgerType,
+		Data: map[string][]byte{ledgerKey: []byte(toJSON(l))},
 	})))
 }
 

@@ -82,7 +82,7 @@ func (w *world) ServeHTTP(out http.ResponseWriter, r *http.Request) {
 	defer w.mu.Unlock()
 	answer, code := w.answer(r.Method, r.URL.Path, string(must(io.ReadAll(r.Body))))
 	if code != http.StatusOK {
-		answer = metav1.Status{TypeMeta: metav1.TypeMeta{APIVersion: "v1", Kind: "Status"}, Status: "Failure", Code: int32(code), Message: http.StatusText(code)}
+		answer = metav1.Status{APIVersion: "v1", Kind: "Status", Status: "Failure", Code: int32(code), Message: http.StatusText(code)}
 	}
 	out.Header().Set("Content-Type", "application/json")
 	out.WriteHeader(code)

@@ -86,7 +86,7 @@ func newSiteFor(t *testing.T, c versions.Components) *site {
 		var index v1.ImageIndex = empty.Index
 		for _, arch := range Architectures() {
 			index = mutate.AppendManifests(index, mutate.IndexAddendum{
-				Add: imageOf(image.Name, arch), Descriptor: v1.Descriptor{Platform: &v1.Platform{OS: "linux", Architecture: arch}},
+				Add: imageOf(image.Name, arch), Platform: &v1.Platform{OS: "linux", Architecture: arch},
 			})
 		}
 		s.push(t, image.Name, index)

@@ -10,7 +10,7 @@ import (
 // resolve turns a spec into the API's terms. What the spec leaves out stays empty.
 func (p *planner) resolve() {
 	s := p.spec
-	p.model = Node{Kind: "Node", APIVersion: "v3", Metadata: Metadata{Labels: s.Labels, Annotations: s.Annotations}, Spec: NodeSpec{
+	p.model = Node{Kind: "Node", APIVersion: "v3", Labels: s.Labels, Annotations: s.Annotations, Spec: NodeSpec{
 		Flavor: s.Flavor, AZ: s.AvailabilityZone, OS: s.OS, K8sTags: s.K8sTags,
 		RootVolume: Volume{Type: string(s.RootVolumeType), Size: reconcile.Value(s.RootVolumeSize)},
 		Extend: Extend{

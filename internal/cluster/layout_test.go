@@ -17,7 +17,7 @@ func TestThePictureOfHostsMarksWhoComesAndWhoGoes(t *testing.T) {
 	c.Spec.API.Addresses = []netip.Addr{netip.MustParseAddr("192.0.2.100")}
 	c.Spec.Ingress = &api.Ingress{Addresses: []netip.Addr{netip.MustParseAddr("192.0.2.101")}}
 	c.Spec.ControlPlane.Hosts = []api.Host{{Address: "192.0.2.11", Name: "a"}, {Address: "192.0.2.12", Name: "b"}, {Address: "192.0.2.13", Name: "c"}}
-	c.Spec.Pools = []api.Pool{{Name: "workers", Machines: api.Machines{Hosts: []api.Host{{Address: "192.0.2.21", Name: "new"}}}}}
+	c.Spec.Pools = []api.Pool{{Name: "workers", Hosts: []api.Host{{Address: "192.0.2.21", Name: "new"}}}}
 	c.Default()
 	s := &survey{cluster: c, hosts: hosts.InFile(&c.Spec)}
 	s.hosts = append(s.hosts, &hosts.Host{Entry: api.Host{Address: "192.0.2.22"}, Machine: facts.Machine{Name: "old"}})

@@ -44,8 +44,8 @@ func (c *Cluster) groundOfServers(g *engine.Graph, s *survey, infra *openstack.I
 	}
 	for _, l := range infra.Leaving {
 		leaver := &kube.Leaver{
-			Node: kube.Node{Name: l.Name, Pool: poolNamed(&s.cluster.Spec, l.Pool), Joined: true, Addresses: engine.Known(l.Addresses)},
-			Why:  l.Why, Begun: l.Leaving,
+			Name: l.Name, Pool: poolNamed(&s.cluster.Spec, l.Pool), Joined: true, Addresses: engine.Known(l.Addresses),
+			Why: l.Why, Begun: l.Leaving,
 			Mark:   func(ctx context.Context) error { return c.cloud.MarkLeaving(ctx, l.ID) },
 			Retire: func(evicted engine.Need) engine.Need { return infra.Retire(l.Name, evicted) },
 		}

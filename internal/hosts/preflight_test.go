@@ -17,7 +17,7 @@ func sound() (*api.Cluster, Hosts, probe) {
 	cluster := &api.Cluster{Metadata: api.Metadata{Name: "demo"}}
 	cluster.Spec.API.Addresses = []netip.Addr{netip.MustParseAddr("192.0.2.100")}
 	cluster.Spec.ControlPlane.Hosts = []api.Host{{Address: "192.0.2.1"}}
-	cluster.Spec.Pools = []api.Pool{{Name: "workers", Machines: api.Machines{Hosts: []api.Host{{Address: "192.0.2.2"}, {Address: "192.0.2.3"}}}}}
+	cluster.Spec.Pools = []api.Pool{{Name: "workers", Hosts: []api.Host{{Address: "192.0.2.2"}, {Address: "192.0.2.3"}}}}
 	cluster.Default()
 	all := InFile(&cluster.Spec)
 	for i, h := range all {
@@ -84,7 +84,7 @@ func TestOnlyTheIngressNodesNeedItsPorts(t *testing.T) {
 		spec := &cluster.Spec
 		spec.Ingress, measured.listening = &api.Ingress{Controller: api.IngressTraefik}, []string{"tcp/443"}
 		if besideServers {
-			spec.ControlPlane.Hosts, spec.ControlPlane.Count, spec.Pools = nil, 1, append(spec.Pools, api.Pool{Machines: api.Machines{Count: 1}})
+			spec.ControlPlane.Hosts, spec.ControlPlane.Count, spec.Pools = nil, 1, append(spec.Pools, api.Pool{Count: 1})
 		}
 		var refused []bool
 		for _, h := range all[:2] {

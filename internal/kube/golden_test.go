@@ -53,7 +53,7 @@ func TestWhatRealServersGet(t *testing.T) {
 
 func describeNode(t *testing.T, state NodeState) string {
 	cluster := &api.Cluster{Metadata: api.Metadata{Name: "demo"}}
-	cluster.Spec.API.LoadBalancer, cluster.Spec.CloudProvider, cluster.Spec.Pools = api.BalancerVIP, api.ProviderOpenStack, []api.Pool{{Machines: api.Machines{Count: 1}}}
+	cluster.Spec.API.LoadBalancer, cluster.Spec.CloudProvider, cluster.Spec.Pools = api.BalancerVIP, api.ProviderOpenStack, []api.Pool{{Count: 1}}
 	cluster.Default()
 	components, err := versions.For("1.34.3")
 	must(t, err)

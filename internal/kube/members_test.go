@@ -5,20 +5,17 @@ import (
 	"testing"
 
 	corev1 "k8s.io/api/core/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"kubestead/internal/engine"
 )
 
 func TestOnlyOurMembersWithoutAMachineAreStale(t *testing.T) {
 	own, other := netip.MustParseAddr("10.0.0.1"), netip.MustParseAddr("10.0.0.2")
-	ours := &corev1.Node{ObjectMeta: metav1.ObjectMeta{Annotations: map[string]string{marksAnnotation: "{}"}}}
+	ours := &corev1.Node{Annotations: map[string]string{marksAnnotation: "{}"}}
 	p := &planner{
 		controlPlane: []*Node{{Name: "staying"}},
-		Inputs: Inputs{
-			Leaving: []*Leaver{{Node: Node{Name: "leaving"}}},
-			State:   &State{Nodes: map[string]*corev1.Node{"gone": ours, "foreign": {}}},
-		},
+		Leaving:      []*Leaver{{Name: "leaving"}},
+		State:        &State{Nodes: map[string]*corev1.Node{"gone": ours, "foreign": {}}},
 	}
 	isStale := p.staleness(engine.Known([][]netip.Addr{{own}}))
 	for member, stale := range map[Member]bool{

@@ -8,7 +8,6 @@ import (
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"kubestead/internal/artifacts"
 	"kubestead/internal/engine"
@@ -33,8 +32,8 @@ func (p *planner) probe(ctx context.Context, c *kubeclient.Client) error {
 		return err
 	}
 	pod := toYAML(corev1.Pod{
-		TypeMeta:   metav1.TypeMeta{APIVersion: "v1", Kind: "Pod"},
-		ObjectMeta: metav1.ObjectMeta{Name: probeName, Namespace: systemNamespace},
+		APIVersion: "v1", Kind: "Pod",
+		Name: probeName, Namespace: systemNamespace,
 		Spec: corev1.PodSpec{
 			RestartPolicy:                corev1.RestartPolicyOnFailure,
 			ActiveDeadlineSeconds:        new(int64(2 * probeTime.Seconds())),

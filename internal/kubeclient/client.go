@@ -68,10 +68,10 @@ func New(address string, config *tls.Config, dial Dialer) (*Client, error) {
 	scheme := runtime.NewScheme()
 	metav1.AddToGroupVersion(scheme, schema.GroupVersion{Version: "v1"})
 	client, err := rest.UnversionedRESTClientForConfigAndClient(&rest.Config{
-		Host:           "https://" + address,
-		ContentConfig:  rest.ContentConfig{NegotiatedSerializer: serializer.NewCodecFactory(scheme).WithoutConversion()},
-		QPS:            -1, // the engine bounds the work
-		WarningHandler: rest.NoWarnings{},
+		Host:                 "https://" + address,
+		NegotiatedSerializer: serializer.NewCodecFactory(scheme).WithoutConversion(),
+		QPS:                  -1, // the engine bounds the work
+		WarningHandler:       rest.NoWarnings{},
 	}, &http.Client{Transport: transport, Timeout: requestTimeout})
 	return &Client{rest: client, address: address, transport: transport, resources: map[string][]metav1.APIResource{}}, err
 }

@@ -22,9 +22,9 @@ type setting struct {
 type settings []setting
 
 // add passes over a field that was left out.
-func (s *settings) add[T any](key, field string, wanted, current *T) {
+func (all *settings) add[T any](key, field string, wanted, current *T) {
 	if wanted != nil {
-		*s = append(*s, setting{key, field, *wanted, reconcile.Value(current)})
+		*all = append(*all, setting{key, field, *wanted, reconcile.Value(current)})
 	}
 }
 

@@ -100,7 +100,7 @@ func (p *planner) wantedListeners(e *endpoint, vip *port, provider string) *engi
 		return each(e.services, func(s service) rest.Listener {
 			head := rest.Header{Name: vip.name + "-" + s.name, Description: p.markFor(vip.resource)}
 			pool := &rest.Pool{Header: head, Protocol: "TCP", Algorithm: "SOURCE_IP_PORT", Members: membersOf(e.nodes(), f, s.backendPort, implied)}
-			pool.Monitor = &rest.Monitor{Header: rest.Header{Name: head.Name}, Type: "TCP", Delay: 5, Timeout: 4, RisesAt: 1, FallsAt: 2}
+			pool.Monitor = &rest.Monitor{Name: head.Name, Type: "TCP", Delay: 5, Timeout: 4, RisesAt: 1, FallsAt: 2}
 			listener := rest.Listener{Header: head, Protocol: "TCP", Port: s.port, Pool: pool}
 			if provider == providerOVN {
 				return listener
@@ -132,7 +132,7 @@ func membersOf(nodes []*node, f family, port int, implied netip.Prefix) []rest.M
 	return each(nodes, func(n *node) rest.Member {
 		primary := n.ports[0]
 		subnet, _ := first(primary.segment.made.Get(), func(s rest.Subnet) bool { return f.everyone().Overlaps(s.CIDR) })
-		member := rest.Member{Header: rest.Header{Name: n.name}, Address: primary.made.Get().AddressOn(subnet.ID), Port: port}
+		member := rest.Member{Name: n.name, Address: primary.made.Get().AddressOn(subnet.ID), Port: port}
 		if subnet.CIDR != implied {
 			member.SubnetID = subnet.ID
 		}

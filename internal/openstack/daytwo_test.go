@@ -256,7 +256,7 @@ func TestHostsBesideServers(t *testing.T) {
 	w := simulated(t, cloudsim.Options{})
 	file := w.file()
 	file.Spec.API = api.API{LoadBalancer: api.BalancerOctavia, AllowedCIDRs: prefixes("198.51.100.0/24")}
-	file.Spec.Pools = append(file.Spec.Pools, api.Pool{Name: "metal", Machines: api.Machines{Hosts: []api.Host{{Address: "metal.example.com"}}}})
+	file.Spec.Pools = append(file.Spec.Pools, api.Pool{Name: "metal", Hosts: []api.Host{{Address: "metal.example.com"}}})
 	w.options.Hosts = addrs("192.0.2.7", "192.0.2.3", "192.0.2.4", "192.0.2.5", "192.0.2.6")
 	w.equal("nodes", nodeNames(w.apply(file)), "[demo-cp-1 demo-workers-1]")
 	inv := w.inventory()

@@ -133,7 +133,7 @@ func TestWhatOthersAddStays(t *testing.T) {
 	inv := w.inventory()
 	nodes, port := w.one(inv.groups, theNodes), w.one(inv.ports, "node/cp/1")
 	w.add(w.api.Rules, rest.Rule{GroupID: nodes.ID, Direction: "ingress", EtherType: "IPv4", Protocol: "6", Min: 9100, Max: 9100})
-	ofService, byHand := w.add(w.api.Groups, rest.SecurityGroup{Header: rest.Header{Name: "lb-sg-1-default-web"}}), w.add(w.api.Groups, rest.SecurityGroup{Header: w.head("x")})
+	ofService, byHand := w.add(w.api.Groups, rest.SecurityGroup{Name: "lb-sg-1-default-web"}), w.add(w.api.Groups, rest.SecurityGroup{Header: w.head("x")})
 	must(w.api.Ports.Update(ctx, port.ID, rest.Fields{
 		"allowed_address_pairs": []rest.AddressPair{{Address: "10.244.0.0/24"}}, "security_groups": append(port.Groups, ofService.ID, byHand.ID),
 	}))

@@ -87,7 +87,7 @@ func (p *planner) ownFloatingIP(resource string) *engine.Value[rest.FloatingIP] 
 		step: stepTo(engine.Create, kindFloatingIP, p.named(resource), "on "+p.external.Name, p.lull),
 		in:   p.api.FloatingIPs, resource: resource, costs: map[quota]int{quotaFloatingIPs: 1},
 		call: posting(p.api.FloatingIPs, func(head rest.Header) rest.FloatingIP {
-			return rest.FloatingIP{Header: rest.Header{Description: head.Description}, NetworkID: p.external.ID}
+			return rest.FloatingIP{Description: head.Description, NetworkID: p.external.ID}
 		}),
 	})
 }

@@ -96,7 +96,7 @@ func (p *planner) compareRules(resource string, have []rest.Rule) (absent []want
 // toNeutron is a wanted rule for its create call.
 func (p *planner) toNeutron(groupID string, r wantedRule) rest.Rule {
 	out := rest.Rule{
-		Header: rest.Header{Description: p.markFor("rule/" + r.purpose)}, GroupID: groupID,
+		Description: p.markFor("rule/" + r.purpose), GroupID: groupID,
 		Direction: "ingress", EtherType: string(r.family), Protocol: r.protocol, Min: r.min, Max: r.max,
 	}
 	if r.outbound {

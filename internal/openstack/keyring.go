@@ -112,9 +112,10 @@ func (k *keyring) issue(ctx context.Context, inUse string, onHosts bool) (made r
 			return made, err
 		}
 	}
-	made, err = k.api.Credentials.Create(ctx, rest.Credential{Roles: k.delegatedRoles(), Header: rest.Header{
+	made, err = k.api.Credentials.Create(ctx, rest.Credential{
 		Name: "kubestead-" + k.uniqueName + "-" + strings.ToLower(rand.Text()[:6]), Description: mark{cluster: k.name, resource: k.resource}.String(),
-	}})
+		Roles: k.delegatedRoles(),
+	})
 	if rest.Is(err, http.StatusForbidden) || rest.Is(err, http.StatusNotFound) {
 		return made, fmt.Errorf("%w; if this login cannot make application credentials, set %s to an entry that has one", err, clusterCloudPath)
 	} else if err != nil {

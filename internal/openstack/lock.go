@@ -115,9 +115,7 @@ func (l *lock) Acquire(ctx context.Context, holder string) error {
 }
 
 func (l *lock) create(ctx context.Context, unleased []lease) error {
-	_, err := l.groups.Create(ctx, rest.SecurityGroup{Header: rest.Header{
-		Name: l.cluster + "-lock", Description: l.stamp(mark{cluster: l.cluster, resource: theLock}),
-	}})
+	_, err := l.groups.Create(ctx, rest.SecurityGroup{Name: l.cluster + "-lock", Description: l.stamp(mark{cluster: l.cluster, resource: theLock})})
 	l.bare = rest.IsOverQuota(err) && len(unleased) == 0
 	switch {
 	case l.bare:

@@ -64,7 +64,7 @@ func (p *planner) resolvePools() {
 	}
 	for _, id := range p.o.nodeIDs {
 		if !slices.ContainsFunc(p.pools, func(pl *pool) bool { return pl.Name == id.pool }) {
-			p.pools = append(p.pools, &pool{Pool: api.Pool{Name: id.pool}, path: "pools", segment: p.home, removed: true})
+			p.pools = append(p.pools, &pool{Name: id.pool, path: "pools", segment: p.home, removed: true})
 		}
 	}
 	for _, pl := range p.pools {

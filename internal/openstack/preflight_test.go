@@ -262,7 +262,7 @@ func TestAllocationPoolsLeaveOutExactlyTheReserved(t *testing.T) {
 func TestBareMetalFlavorsAreExempt(t *testing.T) {
 	w := simulated(t, cloudsim.Options{})
 	w.tamper = func(o *Observed) {
-		o.flavors = []rest.Flavor{{Header: rest.Header{ID: "1", Name: "m1.medium"}, ExtraSpecs: map[string]string{"baremetal": "true"}}}
+		o.flavors = []rest.Flavor{{ID: "1", Name: "m1.medium", ExtraSpecs: map[string]string{"baremetal": "true"}}}
 	}
 	_, infra, err := w.plan(w.file())
 	w.check(err)

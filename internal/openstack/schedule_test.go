@@ -22,17 +22,17 @@ type fault struct {
 }
 
 var faults = []fault{
-	{name: "fail-before", Fault: cloudsim.Fault{Status: http.StatusServiceUnavailable}},
-	{name: "fail-after", Fault: cloudsim.Fault{Status: http.StatusInternalServerError, AfterEffect: true}},
-	{name: "lose-answer", Fault: cloudsim.Fault{Drop: true, AfterEffect: true}},
-	{name: "throttle", Fault: cloudsim.Fault{Status: http.StatusTooManyRequests, RetryAfter: 2 * time.Second}},
+	{name: "fail-before", Status: http.StatusServiceUnavailable},
+	{name: "fail-after", Status: http.StatusInternalServerError, AfterEffect: true},
+	{name: "lose-answer", Drop: true, AfterEffect: true},
+	{name: "throttle", Status: http.StatusTooManyRequests, RetryAfter: 2 * time.Second},
 	{name: "expire-token", expiresTokens: true},
-	{name: "false-404", Fault: cloudsim.Fault{Status: http.StatusNotFound}},
+	{name: "false-404", Status: http.StatusNotFound},
 	// A renewal that hangs costs the lock.
-	{name: "hang", Fault: cloudsim.Fault{Hang: true}, needsRerun: true},
+	{name: "hang", Hang: true, needsRerun: true},
 	// The retry finds nothing and makes it again, so there are twins.
-	{name: "act-late", Fault: cloudsim.Fault{Status: http.StatusGatewayTimeout, LateEffect: 3 * time.Second}, needsRerun: true},
-	{name: "kill-before", Fault: cloudsim.Fault{Drop: true}, kills: true, needsRerun: true},
+	{name: "act-late", Status: http.StatusGatewayTimeout, LateEffect: 3 * time.Second, needsRerun: true},
+	{name: "kill-before", Drop: true, kills: true, needsRerun: true},
 	{name: "kill-after", kills: true, needsRerun: true},
 }
 

@@ -87,7 +87,7 @@ func (p *planner) ensureServerGroup(pl *pool, resource, zone string, part int) *
 	return p.ensure(p.o.serverGroups, creation[rest.ServerGroup]{
 		step: stepTo(engine.Create, kindServerGroup, name, policy), in: p.api.ServerGroups, resource: resource, costs: map[quota]int{quotaServerGroups: 1},
 		call: posting(p.api.ServerGroups, func(head rest.Header) rest.ServerGroup {
-			return rest.ServerGroup{Header: rest.Header{Name: head.Description}, Policies: []string{policy}}
+			return rest.ServerGroup{Name: head.Description, Policies: []string{policy}}
 		}),
 	})
 }

@@ -55,9 +55,9 @@ func TestLifecycle(t *testing.T) {
 // addDecoys makes things with the cluster's names, and with marks that are nearly its own.
 func (w *world) addDecoys() {
 	ours := mark{cluster: w.demo, resource: theNetwork}.String()
-	network := w.add(w.api.Networks, rest.Network{Header: rest.Header{Name: w.demo, Description: "copy of " + ours}})
-	w.add(w.api.Ports, rest.Port{Header: rest.Header{Name: w.demo + "-cp-1", Description: ours + " "}, NetworkID: network.ID})
-	w.add(w.api.Groups, rest.SecurityGroup{Header: rest.Header{Name: w.demo + "-nodes", Description: strings.ToUpper(ours)}})
+	network := w.add(w.api.Networks, rest.Network{Name: w.demo, Description: "copy of " + ours})
+	w.add(w.api.Ports, rest.Port{Name: w.demo + "-cp-1", Description: ours + " ", NetworkID: network.ID})
+	w.add(w.api.Groups, rest.SecurityGroup{Name: w.demo + "-nodes", Description: strings.ToUpper(ours)})
 	w.add(w.api.ServerGroups, rest.ServerGroup{Header: w.head("cp"), Policies: []string{"affinity"}})
 }
 

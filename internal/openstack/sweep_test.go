@@ -80,8 +80,8 @@ func TestTwinsAreResolvedToTheOneInUse(t *testing.T) {
 		w.add(w.api.Groups, rest.SecurityGroup{Header: twin(theNodes)})
 		w.add(w.api.Ports, rest.Port{Header: twin(theAPI), NetworkID: w.one(inv.networks, theNetwork).ID})
 		w.add(w.api.Ports, rest.Port{Header: twin("node/cp/1"), NetworkID: w.one(inv.networks, theNetwork).ID})
-		w.add(w.api.FloatingIPs, rest.FloatingIP{Header: rest.Header{Description: twin(theSSH).Description}, NetworkID: w.offer.ExternalNetworks[0].ID})
-		w.add(w.api.ServerGroups, rest.ServerGroup{Header: rest.Header{Name: twin("pool/cp/soft-anti-affinity/1").Description}, Policies: []string{"soft-anti-affinity"}})
+		w.add(w.api.FloatingIPs, rest.FloatingIP{Description: twin(theSSH).Description, NetworkID: w.offer.ExternalNetworks[0].ID})
+		w.add(w.api.ServerGroups, rest.ServerGroup{Name: twin("pool/cp/soft-anti-affinity/1").Description, Policies: []string{"soft-anti-affinity"}})
 	}
 	w.apply(file)
 	w.unchanged(before)

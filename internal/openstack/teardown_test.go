@@ -33,7 +33,7 @@ func (c controller) settled(id string) {
 }
 
 func (c controller) balancer(name string, tags ...string) rest.Balancer {
-	b := must(c.api.Balancers.Create(c.Context(), rest.Balancer{Header: rest.Header{Name: name}, SubnetID: c.subnet.ID, Tags: tags}))
+	b := must(c.api.Balancers.Create(c.Context(), rest.Balancer{Name: name, SubnetID: c.subnet.ID, Tags: tags}))
 	c.settled(b.ID)
 	return must(c.api.Balancers.Get(c.Context(), b.ID))
 }
@@ -53,9 +53,8 @@ func (c controller) address(service, portID string) rest.FloatingIP {
 
 func (c controller) service(name string, nodes ...rest.Port) {
 	c.address(name, c.balancer(c.tag(name), c.tag(name)).PortID)
-	group := must(c.api.Groups.Create(c.Context(), rest.SecurityGroup{Header: rest.Header{
-		Name: "lb-sg-1-default-" + name, Description: "Security Group for default/" + name + " Service LoadBalancer in cluster " + c.cluster,
-	}}))
+	group := must(c.api.Groups.Create(c.Context(), rest.SecurityGroup{
+		Name: "lb-sg-1-default-" + name, Description: "Security Group for default/" + name + " Service LoadBalancer in cluster " + c.cluster}))
 	for _, port := range nodes {
 		must(c.api.Ports.Update(c.Context(), port.ID, rest.Fields{"security_groups": append(port.Groups, group.ID)}))
 	}
@@ -63,7 +62,7 @@ func (c controller) service(name string, nodes ...rest.Port) {
 
 func (c controller) claim(name, snapshotID, serverID string) rest.Volume {
 	v := must(c.api.Volumes.Create(c.Context(), rest.Volume{
-		Header: rest.Header{Name: "pvc-" + c.cluster + "-" + name}, Size: 1, SnapshotID: snapshotID,
+		Name: "pvc-" + c.cluster + "-" + name, Size: 1, SnapshotID: snapshotID,
 		Metadata: map[string]string{keyClaimCluster: c.cluster, keyClaimNamespace: "default", keyClaimName: name},
 	}))
 	c.check(awaitStatus(c.world, c.api.Volumes, v.ID, func(v rest.Volume) bool { return v.Status == "available" }))
@@ -76,7 +75,7 @@ func (c controller) claim(name, snapshotID, serverID string) rest.Volume {
 
 func (c controller) snapshot(of rest.Volume, cluster string) rest.Snapshot {
 	s := must(c.api.Snapshots.Create(c.Context(), rest.Snapshot{
-		Header: rest.Header{Name: "snapshot-" + of.Name}, VolumeID: of.ID, Metadata: map[string]string{keyClaimCluster: cluster},
+		Name: "snapshot-" + of.Name, VolumeID: of.ID, Metadata: map[string]string{keyClaimCluster: cluster},
 	}))
 	c.check(awaitStatus(c.world, c.api.Snapshots, s.ID, func(s rest.Snapshot) bool { return s.Status == "available" }))
 	return s

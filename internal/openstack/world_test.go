@@ -310,7 +310,7 @@ func (w *world) addRouter(subnets ...rest.Subnet) rest.Router {
 }
 
 func (w *world) addFloatingIP() rest.FloatingIP {
-	return w.add(w.api.FloatingIPs, rest.FloatingIP{Header: rest.Header{Description: w.demo + ", but the user's"}, NetworkID: w.offer.ExternalNetworks[0].ID})
+	return w.add(w.api.FloatingIPs, rest.FloatingIP{Description: w.demo + ", but the user's", NetworkID: w.offer.ExternalNetworks[0].ID})
 }
 
 // call makes one that the product has no need of.

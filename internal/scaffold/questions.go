@@ -204,7 +204,7 @@ func allowed(answer string) ([]netip.Prefix, error) {
 		return nil, nil
 	}
 	ranges := []netip.Prefix{}
-	for _, word := range strings.Fields(strings.ReplaceAll(answer, ",", " ")) {
+	for word := range strings.FieldsSeq(strings.ReplaceAll(answer, ",", " ")) {
 		if addr, err := netip.ParseAddr(word); err == nil {
 			word = netip.PrefixFrom(addr, addr.BitLen()).String()
 		}

@@ -98,7 +98,7 @@ func (n *nova) attachDisks(s *server) error {
 	for i, d := range s.devices {
 		v, found := cinder.volumes.get(d.UUID)
 		if d.Source != "volume" {
-			want := volumeRequest{volumeLabels: volumeLabels{Name: given(new(""))}, Size: d.Size, Type: d.VolumeType, ImageID: d.UUID}
+			want := volumeRequest{Name: given(new("")), Size: d.Size, Type: d.VolumeType, ImageID: d.UUID}
 			var err error
 			if v, err = cinder.addVolume(s.project, s.user, want); err != nil {
 				return err

@@ -52,7 +52,7 @@ func layOut(inv *inventory) *layout {
 func (l *layout) plug(name, mac, networkID string, tap fabric.SwitchPort, addresses []fixedIP) fabric.NIC {
 	n, _ := find(l.inv.Networks, networkID)
 	l.taps[networkID] = append(l.taps[networkID], tap)
-	nic := fabric.NIC{Cable: fabric.Cable{Name: name, MAC: mac, MTU: cmp.Or(n.MTU, 1500), Switch: switchNode(networkID), Tap: tap.Tap}}
+	nic := fabric.NIC{Name: name, MAC: mac, MTU: cmp.Or(n.MTU, 1500), Switch: switchNode(networkID), Tap: tap.Tap}
 	for _, ip := range addresses {
 		if s, ok := find(l.inv.Subnets, ip.SubnetID); ok {
 			nic.Addresses = append(nic.Addresses, netip.PrefixFrom(ip.Address, s.CIDR.Bits()))

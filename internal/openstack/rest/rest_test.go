@@ -16,7 +16,7 @@ import (
 
 func portsAt(server *httptest.Server) Collection[Port] {
 	client := &gophercloud.ServiceClient{ProviderClient: &gophercloud.ProviderClient{}, Endpoint: server.URL + "/"}
-	return Collection[Port]{service: service{name: "Neutron", client: client}, path: "ports", one: "port", many: "ports"}
+	return Collection[Port]{name: "Neutron", client: client, path: "ports", one: "port", many: "ports"}
 }
 
 func serving(t *testing.T, handler http.HandlerFunc) Collection[Port] {

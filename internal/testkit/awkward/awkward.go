@@ -4,6 +4,7 @@ package awkward
 import (
 	"math/rand/v2"
 	"slices"
+	"strings"
 )
 
 // The commands among these only print, so a test that fails does no harm.
@@ -19,11 +20,11 @@ func Texts(mixtures int) []string {
 	random := rand.New(rand.NewPCG(1, 1))
 	texts := slices.Clone(pieces)
 	for range mixtures {
-		text := ""
+		var text strings.Builder
 		for range 2 + random.IntN(4) {
-			text += pieces[random.IntN(len(pieces))]
+			text.WriteString(pieces[random.IntN(len(pieces))])
 		}
-		texts = append(texts, text)
+		texts = append(texts, text.String())
 	}
 	return texts
 }

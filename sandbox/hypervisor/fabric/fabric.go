@@ -49,7 +49,7 @@ func New(loopback ...netip.Addr) (*Fabric, error) {
 		return nil, err
 	}
 	for _, address := range loopback {
-		lo := &netlink.Device{LinkAttrs: netlink.LinkAttrs{Index: 1, Name: "lo"}}
+		lo := &netlink.Device{Index: 1, Name: "lo"}
 		if err := outside.links.AddrAdd(lo, linkAddress(netip.PrefixFrom(address, address.BitLen()))); err != nil {
 			return nil, fmt.Errorf("adding %s: %w", address, err)
 		}
@@ -145,7 +145,7 @@ func setUp(ns *Namespace, role Role) (*node, error) {
 	}
 	if role == Switch {
 		err = links.LinkAdd(&netlink.Bridge{
-			LinkAttrs: netlink.LinkAttrs{Name: bridgeName, Flags: net.FlagUp, TxQLen: -1}, MulticastSnooping: new(false),
+			Name: bridgeName, Flags: net.FlagUp, TxQLen: -1, MulticastSnooping: new(false),
 		})
 	} else {
 		err = links.LinkSetUp(named("lo"))
@@ -289,7 +289,7 @@ func (m movedFlows) MatchConntrackFlow(flow *netlink.ConntrackFlow) bool {
 }
 
 func named(name string) netlink.Link {
-	return &netlink.Device{LinkAttrs: netlink.LinkAttrs{Name: name}}
+	return &netlink.Device{Name: name}
 }
 
 func linkAddress(p netip.Prefix) *netlink.Addr {
