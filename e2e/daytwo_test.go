@@ -280,5 +280,15 @@ pools: [{name: old, count: 1, flavor: m1.xlarge}]`)
 		c.apply(t, "--allow-delete")
 		equal(t, "nodes", c.get(t, "{.items[*].metadata.name}", "nodes"), "size-cp-1 size-new-1")
 	})
+	step(t, "a server that was lost before its Node was marked leaves no Node", func(t *testing.T) {
+		const brief = "{name: brief, count: 1, flavor: m1.xlarge}, "
+		c.edit(t, "pools: [", "pools: ["+brief)
+		c.apply(t)
+		c.kubectl("annotate", "node", "size-brief-1", "kubestead/marks-").ok(t)
+		project.lose(t, "size-brief-1")
+		c.edit(t, brief, "")
+		c.apply(t, "--allow-delete")
+		equal(t, "nodes", c.get(t, "{.items[*].metadata.name}", "nodes"), "size-cp-1 size-new-1")
+	})
 	watch.check(t)
 }

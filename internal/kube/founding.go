@@ -37,7 +37,7 @@ func (p *planner) planFounding(startable, prepared, trusted map[*Node]engine.Nee
 }
 
 // planLostFounders removes the members and Nodes of founders that an earlier run started, and that are gone. Those
-// Nodes lack our marks, so only now, when nobody else can have joined yet, is it certain that they are ours.
+// Nodes may lack our marks, so only now, when nobody else can have joined yet, is it certain that they are ours.
 func (p *planner) planLostFounders(leaderUp engine.Need) engine.Need {
 	if len(p.founders) >= len(p.Record.Founders) {
 		return nil

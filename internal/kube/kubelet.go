@@ -115,6 +115,10 @@ func (p *planner) kubeletFlags(n *Node, l *Link) string {
 	if l.Machine.ProviderID != "" {
 		flags["provider-id"] = l.Machine.ProviderID
 	}
+	// Without its marks a host's Node cannot be told from that of one which is only silent, so it has to stay.
+	if n.Host == nil {
+		flags["node-labels"] = ownLabel + "=true"
+	}
 	if p.hasCloudProvider(n) {
 		flags["cloud-provider"] = "external"
 	}

@@ -19,6 +19,8 @@ import (
 const (
 	controlPlaneRole = "node-role.kubernetes.io/control-plane"
 	machineLabel     = "kubestead/machine"
+	// ownLabel comes from a server's kubelet, so its Node is known as ours even if the server is lost before it is marked.
+	ownLabel = "kubestead/own"
 	// marksAnnotation remembers which labels and taints are ours, so that one
 	// taken out of the file is removed and nobody else's is.
 	marksAnnotation     = "kubestead/marks"
@@ -169,4 +171,6 @@ func (p *planner) planMarks(n *Node, client *engine.Value[*kubeclient.Client], a
 }
 
 // IsOurs tells a Node that kubestead made from one that was joined by other means.
-func IsOurs(node *corev1.Node) bool { return node.Annotations[marksAnnotation] != "" }
+func IsOurs(node *corev1.Node) bool {
+	return node.Annotations[marksAnnotation] != "" || node.Labels[ownLabel] != ""
+}

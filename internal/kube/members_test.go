@@ -2,6 +2,7 @@ package kube
 
 import (
 	"net/netip"
+	"slices"
 	"testing"
 
 	corev1 "k8s.io/api/core/v1"
@@ -31,5 +32,19 @@ func TestOnlyOurMembersWithoutAMachineAreStale(t *testing.T) {
 		if isStale(member) != stale {
 			t.Errorf("%+v: stale is %t", member, !stale)
 		}
+	}
+}
+
+func TestOnlyOurNodesWithoutAMachineHaveDeparted(t *testing.T) {
+	registered := &corev1.Node{Labels: map[string]string{ownLabel: "true"}}
+	p := &planner{Nodes: []*Node{{Name: "staying"}}}
+	got := p.departed(&State{Nodes: map[string]*corev1.Node{
+		"staying":  registered,
+		"unmarked": registered,
+		"marked":   {Annotations: map[string]string{marksAnnotation: "{}"}},
+		"foreign":  {Labels: map[string]string{machineLabel: "server"}}, // as Cinder's plugin needs
+	}})
+	if want := []string{"marked", "unmarked"}; !slices.Equal(got, want) {
+		t.Errorf("got %v, want %v", got, want)
 	}
 }
