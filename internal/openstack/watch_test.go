@@ -27,13 +27,15 @@ func TestWaitsForServersSeldomAskForDetails(t *testing.T) {
 func TestFailedDeletionOfAServerNamesItsFault(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		w := inBubble(t, cloudsim.Options{Latency: cloudsim.Latency{ServerDelete: 2 * deleteTimeout}})
-		w.apply(w.file())
+		file := w.file()
+		file.Spec.Pools = nil // of several servers, any may run out of time first
+		w.apply(file)
 		w.sim.Inject(func(call cloudsim.Call) cloudsim.Fault {
 			if call.Method == http.MethodGet && call.Path == "/v2.1/servers" {
-				w.sim.BreakServer("demo-workers-1", "the host is on fire")
+				w.sim.BreakServer("demo-cp-1", "the host is on fire")
 			}
 			return cloudsim.Fault{}
 		})
-		w.contains(w.destroy(w.demo), "demo-workers-1", "the server is still there, in ERROR: the host is on fire")
+		w.contains(w.destroy(w.demo), "demo-cp-1", "the server is still there, in ERROR: the host is on fire")
 	})
 }
