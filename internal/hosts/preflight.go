@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"golang.org/x/sync/errgroup"
+	"k8s.io/apimachinery/pkg/api/validate/content"
 	"k8s.io/apimachinery/pkg/util/validation"
 
 	"kubestead/api"
@@ -147,7 +148,7 @@ func (f *Findings) checkClaim(all Hosts, cluster *api.Cluster, record facts.Reco
 
 func (f *Findings) checkIdentity(spec *api.Spec, h *Host) {
 	m := h.Machine
-	if len(validation.IsDNS1123Subdomain(m.Name)) > 0 || len(m.Name) > validation.LabelValueMaxLength || strings.HasPrefix(m.Name, "localhost") {
+	if len(validation.IsDNS1123Subdomain(m.Name)) > 0 || len(m.Name) > content.LabelValueMaxLength || strings.HasPrefix(m.Name, "localhost") {
 		f.refuse(h, "its host name cannot be a Node's; give it a `name`")
 	}
 	if len(m.Addresses) < len(spec.Network.Pods) {

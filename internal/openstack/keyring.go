@@ -33,7 +33,7 @@ func (c *Cloud) keyringOf(inv *Inventory, record facts.Record) *keyring {
 }
 
 func (k *keyring) see(credentials []rest.Credential, groups []rest.SecurityGroup) {
-	k.own, k.ledger = k.Cloud.ownedBy(k.name, credentials)[k.resource], k.ledgerOf(k.name, k.uniqueName, groups)
+	k.own, k.ledger = k.ownedBy(k.name, credentials)[k.resource], k.ledgerOf(k.name, k.uniqueName, groups)
 }
 
 // current is the keyring as it is now, for a step.

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"k8s.io/apimachinery/pkg/api/validate/content"
 	"k8s.io/apimachinery/pkg/util/validation"
 
 	"kubestead/api"
@@ -59,7 +60,7 @@ var (
 		return len(validation.IsDNS1123Subdomain(text)) == 0
 	})
 	isLabelValue = ruleOf("is not a label's value, which takes at most 63 letters, digits and inner - _ .", func(text string) bool {
-		return len(validation.IsValidLabelValue(text)) == 0
+		return len(content.IsLabelValue(text)) == 0
 	})
 	isBMCAddress = ruleOf("is not a controller's address, such as redfish-virtualmedia://192.0.2.10/redfish/v1/Systems/1", func(text string) bool {
 		if !strings.Contains(text, "://") {
