@@ -131,23 +131,29 @@ func (p *planner) joinedAPIServerPart(after ...engine.Need) part {
 	return pt
 }
 
+var controllers = []string{"kube-controller-manager", "kube-scheduler"}
+
 // controllersPart comes after the API server is ready, for speed: a scheduler or
 // a kubelet that has been refused backs off for up to half a minute.
 func (p *planner) controllersPart(after ...engine.Need) part {
 	return part{
 		name: partControllers, settings: settings(p.image(artifacts.ControllerManager).Ref), after: append(after, p.API, p.authority), restarts: true,
 		script: func(_ context.Context, l *Link) (*host.Script, error) {
-			s := p.kubeadm(l, "kubeconfig controller-manager", "kubeconfig scheduler", "control-plane controller-manager", "control-plane scheduler")
+			s, err := serveControllers()
+			if err != nil {
+				return nil, err
+			}
+			s.Shell(p.kubeadm(l, "kubeconfig controller-manager", "kubeconfig scheduler", "control-plane controller-manager", "control-plane scheduler").String())
 			if !l.State.has(partControllers) {
 				return s.Command("systemctl", "restart", "kubelet.service"), nil
 			}
-			return replacing(s, "kube-controller-manager", "kube-scheduler"), nil
+			return replacing(s, controllers...), nil
 		},
 		check: func(ctx context.Context, l *Link) error {
 			if !l.State.has(partControllers) {
 				return nil
 			}
-			return p.awaitStaticPods(ctx, l, "kube-controller-manager", "kube-scheduler")
+			return p.awaitStaticPods(ctx, l, controllers...)
 		},
 	}
 }

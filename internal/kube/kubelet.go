@@ -164,7 +164,11 @@ func (p *planner) kubeletPart(n *Node, server func(*Link) string, after ...engin
 			if err != nil {
 				return nil, err
 			}
-			s := new(host.Script).Write(host.File{Path: caFile, Mode: 0o644, Content: authority.files["ca.crt"]}, kubeconfig)
+			s, err := serveKubelet(n)
+			if err != nil {
+				return nil, err
+			}
+			s.Write(host.File{Path: caFile, Mode: 0o644, Content: authority.files["ca.crt"]}, kubeconfig)
 			s.Shell("if [ ! -e " + KubeletCertificate + " ]; then").Shell(certificate.String()).Shell("fi")
 			s.Write(p.kubeletFiles(n, l)...).Command("mkdir", "-p", manifestDir).Shell(swapKubelet(n))
 			return s.Start("restart", "kubelet.service"), nil
