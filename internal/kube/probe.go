@@ -23,8 +23,13 @@ const (
 )
 
 // probeScript succeeds once a name resolves through cluster DNS and the Service
-// behind it answers. CoreDNS's metrics are a page that every cluster has.
-const probeScript = `until timeout 1 wget -q -O /dev/null http://kube-dns.kube-system.svc.cluster.local.:9153/metrics; do sleep 0.2; done; echo ` + probeSuccess
+// behind it answers. CoreDNS's metrics are a page that every cluster has. The
+// tries overlap, since one that comes too early hangs until its time is up.
+const probeScript = `trap 'exit 0' USR1
+while true; do
+	timeout 2 wget -q -O /dev/null http://kube-dns.kube-system.svc.cluster.local.:9153/metrics && echo ` + probeSuccess + ` && kill -USR1 $$ &
+	sleep 0.2
+done`
 
 // probe runs a pod until it has succeeded. One that fails is left for the user to look at.
 func (p *planner) probe(ctx context.Context, c *kubeclient.Client) error {
