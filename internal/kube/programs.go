@@ -60,6 +60,9 @@ const fetch = `fetch() {
 	esac
 }`
 
+// sha256Of prefers OpenSSL, which uses the processor's SHA instructions where Debian's sha256sum does not.
+const sha256Of = `sha256_of() { openssl dgst -sha256 -r <"$1" 2>/dev/null || sha256sum <"$1"; }`
+
 // programsPart installs whichever of the programs the image lacks.
 func (p *planner) programsPart(n *Node, after ...engine.Need) part {
 	return part{name: partPrograms, settings: settings(p.components.Kubernetes), after: after, script: func(ctx context.Context, l *Link) (*host.Script, error) {
@@ -155,7 +158,7 @@ func (c *checksums) download(ctx context.Context, h *host.Host, f artifacts.File
 	if err != nil {
 		return err
 	}
-	_, err = h.Run(ctx, fetching(f, f.URL).Set("published", sum).Shell(`got=$(sha256sum <"$file")
+	_, err = h.Run(ctx, fetching(f, f.URL).Set("published", sum).Shell(sha256Of).Shell(`got=$(sha256_of "$file")
 [ "${got%% *}" = "$published" ] || { echo "its SHA-256 is ${got%% *}, not the published $published; it was not installed" >&2; exit 1; }`).Shell(installers[f.Name]))
 	return err
 }

@@ -19,7 +19,7 @@ import (
 )
 
 func TestANodeInstallsOnlyWhatHasThePublishedChecksum(t *testing.T) {
-	m := sshtest.NewMachine(t, "curl", "sha256sum")
+	m := sshtest.NewMachine(t, "curl", "openssl", "sha256sum")
 	keys, err := host.Pinned(m.HostKey)
 	must(t, err)
 	node := host.New(host.Target{Address: m.Address, User: "root", Signers: []ssh.Signer{m.Key}, HostKeys: keys, Dial: new(net.Dialer).DialContext})
@@ -41,6 +41,13 @@ func TestANodeInstallsOnlyWhatHasThePublishedChecksum(t *testing.T) {
 	must(t, install("/good"))
 	if got, err := os.ReadFile(m.Root + "/usr/local/bin/kubeadm"); string(got) != "the program" {
 		t.Errorf("it installed %q (%v)", got, err)
+	}
+
+	// Without OpenSSL, it is all the same.
+	must(t, os.WriteFile(m.Root+"/usr/local/bin/openssl", []byte("#!/bin/sh\nexit 127\n"), 0o755))
+	must(t, install("/good"))
+	if err := install("/bad"); err == nil || !strings.Contains(err.Error(), fmt.Sprintf("is %x,", sha256.Sum256([]byte("another")))) {
+		t.Errorf("a wrong checksum: %v", err)
 	}
 
 	// The next node is held to the sum that the first has fetched.

@@ -117,9 +117,9 @@ func (r *relay) fetch(ctx context.Context, n *Node, holder *Link, name string, m
 	l := n.Link.Get()
 	if !r.has(r.cutOff, n) {
 		engine.Report(ctx, "fetching %s from %s", name, holder.Machine.Name)
-		s := receiving(member).Set("url", "http://"+holder.address(relayPort)+"/"+member.SHA256).Shell(
+		s := receiving(member).Set("url", "http://"+holder.address(relayPort)+"/"+member.SHA256).Shell(sha256Of).Shell(
 			`curl -fsS --globoff --noproxy '*' --connect-timeout 5 --speed-limit 1000 --speed-time 60 -o "$draft" -- "$url"
-got=$(sha256sum <"$draft")
+got=$(sha256_of "$draft")
 [ "${got%% *}" = "$sum" ] || { echo "$url did not give the member" >&2; exit 1; }`)
 		_, err := l.Host.Run(ctx, s.Shell(received))
 		if _, refused := errors.AsType[*host.ExitError](err); !refused {
