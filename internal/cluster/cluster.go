@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"os"
 	"os/user"
+	"time"
 
 	"kubestead/api"
 	"kubestead/internal/artifacts"
@@ -21,6 +22,8 @@ type Cluster struct {
 	cloud  *openstack.Cloud
 	access *access
 	bundle *artifacts.Bundle
+	// vipsVacantAt is when a knock at the hosts' VIPs last went unanswered.
+	vipsVacantAt time.Time
 }
 
 // Open logs in to the cloud of a cluster of servers. The caller must Close the result.

@@ -6,11 +6,15 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"kubestead/api"
 	"kubestead/internal/engine"
 	"kubestead/internal/kube"
 )
+
+// vacancyLasts spares the look under the lock a second wait for silence at the VIPs, unless the user took time to approve.
+const vacancyLasts = 2 * time.Second
 
 // preflight checks the hosts and the ways to the cluster, and gives all findings at once.
 func (c *Cluster) preflight(ctx context.Context, s *survey, scope Scope) (warnings []string, _ error) {
@@ -18,9 +22,13 @@ func (c *Cluster) preflight(ctx context.Context, s *survey, scope Scope) (warnin
 	for _, m := range s.servers {
 		servers = append(servers, m.Name)
 	}
-	found, err := s.hosts.Preflight(ctx, s.cluster, s.record, servers)
+	justVacant := time.Since(c.vipsVacantAt) < vacancyLasts
+	found, err := s.hosts.Preflight(ctx, s.cluster, s.record, servers, justVacant)
 	if err != nil {
 		return nil, err
+	}
+	if found.VIPsVacant && !justVacant {
+		c.vipsVacantAt = time.Now()
 	}
 	if !scope.InfrastructureOnly {
 		found.Problems = append(found.Problems, c.checkAccess(ctx, s, scope, found.VIPsVacant)...)

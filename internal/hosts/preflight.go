@@ -49,7 +49,8 @@ func (f *Findings) warn(h *Host, format string, args ...any) {
 }
 
 // Preflight checks all hosts at once, and changes none. servers are the names that are taken beside them.
-func (all Hosts) Preflight(ctx context.Context, cluster *api.Cluster, record facts.Record, servers []string) (Findings, error) {
+// justVacant says that a knock at the VIPs has gone unanswered a moment ago.
+func (all Hosts) Preflight(ctx context.Context, cluster *api.Cluster, record facts.Record, servers []string, justVacant bool) (Findings, error) {
 	spec := &cluster.Spec
 	fresh := all.usable().where(func(h *Host) bool { return !h.Claimed() })
 	probes := make([]probe, len(fresh))
@@ -57,7 +58,7 @@ func (all Hosts) Preflight(ctx context.Context, cluster *api.Cluster, record fac
 	group.SetLimit(parallelProbes)
 	var taken []netip.Addr
 	knocks := len(fresh) > 0 && record.CA == "" && !slices.ContainsFunc(all, (*Host).Claimed)
-	if knocks {
+	if knocks && !justVacant {
 		group.Go(func() error {
 			taken = fresh[0].takenVIPs(ctx, spec)
 			return nil
