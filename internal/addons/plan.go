@@ -35,8 +35,8 @@ type Inputs struct {
 	Incomplete bool
 
 	Client *engine.Value[*kubeclient.Client]
-	// Joined is done when every node has joined.
-	Joined engine.Need
+	// Joined is done when every node has joined, and NodesReady when the foundations have made them Ready.
+	Joined, NodesReady engine.Need
 	// Bring plans that the nodes get an add-on's images.
 	Bring func(addon string, images []artifacts.Image) engine.Need
 	// PullAhead plans that they fetch those early, if that saves time.
@@ -225,7 +225,8 @@ func workloadRefs(ctx context.Context, c *kubeclient.Client, name string) ([]kub
 func (p *planner) planWait(a *addon, applied engine.Need) engine.Need {
 	step := engine.Step{Name: "wait for " + a.name, Needs: []engine.Need{applied, p.Client, p.Joined}, Waits: true}
 	if a.role != foundation {
-		step.Needs = append(step.Needs, p.Complete)
+		// Just after a node has joined, a DaemonSet that has yet to count it looks healthy.
+		step.Needs = append(step.Needs, p.Complete, p.NodesReady)
 	}
 	return p.g.Do(step, func(ctx context.Context) error {
 		if a.role != foundation && !p.Complete.Get() {

@@ -14,7 +14,8 @@ import (
 func (c *Cluster) planAddons(g *engine.Graph, s *survey, gr *ground, nodes *kube.Planned, rotate bool) (*addons.Planned, error) {
 	in := addons.Inputs{
 		Cluster: s.cluster, Record: s.record, API: gr.api, Ingress: gr.ingress, MTU: gr.mtu,
-		Incomplete: kube.Awaited(&s.cluster.Spec) != "", Client: nodes.Client, Joined: nodes.Joined, Bring: nodes.Bring, PullAhead: nodes.PullAhead, Observed: s.addons,
+		Incomplete: kube.Awaited(&s.cluster.Spec) != "", Client: nodes.Client, Joined: nodes.Joined, NodesReady: nodes.NodesReady,
+		Bring: nodes.Bring, PullAhead: nodes.PullAhead, Observed: s.addons,
 	}
 	var replaced string
 	if s.cluster.Spec.CloudProvider == api.ProviderOpenStack {

@@ -112,7 +112,7 @@ func (p *Planned) planProxy() engine.Need {
 // planDNS holds CoreDNS back until Services work on every node. Its first
 // connection would otherwise go astray, and take half a minute to time out. With
 // all nodes Ready, its replicas also land on different ones.
-func (p *Planned) planDNS(nodesReady engine.Need) engine.Need {
+func (p *Planned) planDNS() engine.Need {
 	present := func(s *State) bool { return s.CoreDNS.Present }
 	plan := func(after ...engine.Need) engine.Need {
 		return p.planAddon(artifacts.CoreDNS, dnsStamp, func(s *State) kubeclient.Workload { return s.CoreDNS },
@@ -126,7 +126,7 @@ func (p *Planned) planDNS(nodesReady engine.Need) engine.Need {
 		needs = append(needs, n.Link)
 	}
 	proxied := p.ensure(engine.Step{Name: "wait for kube-proxy", Needs: needs, Waits: true}, present, p.awaitServices)
-	return plan(proxied, nodesReady)
+	return plan(proxied, p.NodesReady)
 }
 
 func (p *Planned) awaitServices(ctx context.Context) error {

@@ -83,6 +83,8 @@ type Planned struct {
 	Authority *engine.Value[*Authority]
 	// Joined is done when everything on the nodes is.
 	Joined engine.Need
+	// NodesReady follows Joined, and needs the pod network and the cloud controller, if those are ours.
+	NodesReady engine.Need
 
 	*planner
 	state *engine.Value[*State]
@@ -159,6 +161,7 @@ func Plan(g *engine.Graph, in Inputs) *Planned {
 		planned.Joined = engine.All(planned.Joined, p.planKubelets(direct, prepared, controlPlane))
 		planned.state = p.planState(client)
 		planned.configured = planned.planConfiguration(controlPlane)
+		planned.NodesReady = planned.planNodesReady()
 	}
 	return planned
 }

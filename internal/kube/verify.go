@@ -23,10 +23,7 @@ const (
 // the user reaches the endpoint; nil is directly.
 func (p *Planned) Finish(addons engine.Need, complete *engine.Value[bool], userDial kubeclient.Dialer) {
 	p.planRelayEnd()
-	nodesReady := p.g.Do(engine.Step{Name: "wait for the nodes", Needs: []engine.Need{p.Client, p.Joined}, Waits: true}, func(ctx context.Context) error {
-		return p.awaitNodes(ctx, p.Client.Get())
-	})
-	dns := p.planDNS(nodesReady)
+	dns := p.planDNS()
 
 	step := engine.Step{Name: "reach the API as a user", Needs: []engine.Need{p.configured, p.Client, p.API, p.authority}, Waits: true}
 	user := p.g.Add(step, func(ctx context.Context) (*kubeclient.Client, error) {
@@ -42,7 +39,7 @@ func (p *Planned) Finish(addons engine.Need, complete *engine.Value[bool], userD
 	})
 
 	// The pod tries until it succeeds, so it need not wait for DNS. It does wait for the user's add-ons, which could break that.
-	step = engine.Step{Name: "check DNS and a Service from a pod", Needs: []engine.Need{user, nodesReady, dns, p.state}, Waits: true}
+	step = engine.Step{Name: "check DNS and a Service from a pod", Needs: []engine.Need{user, p.NodesReady, dns, p.state}, Waits: true}
 	if own := p.spec.Addons; p.awaited() != "" || len(own.Manifests)+len(own.Helm) > 0 {
 		step.Needs = append(step.Needs, addons, complete)
 	}
@@ -70,6 +67,12 @@ func (p *Planned) Finish(addons engine.Need, complete *engine.Value[bool], userD
 		return stampCluster(ctx, user.Get(), verifiedStamp, "true")
 	})
 	p.planEvictions(true, p.direct, usable)
+}
+
+func (p *Planned) planNodesReady() engine.Need {
+	return p.g.Do(engine.Step{Name: "wait for the nodes", Needs: []engine.Need{p.Client, p.Joined}, Waits: true}, func(ctx context.Context) error {
+		return p.awaitNodes(ctx, p.Client.Get())
+	})
 }
 
 // awaitProxy waits for the end of an upgrade of kube-proxy, which goes node by node.
