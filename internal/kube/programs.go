@@ -11,6 +11,7 @@ import (
 	"sync"
 
 	"golang.org/x/sync/errgroup"
+	"golang.org/x/sync/singleflight"
 
 	"kubestead/internal/artifacts"
 	"kubestead/internal/engine"
@@ -129,10 +130,26 @@ func (p *planner) install(ctx context.Context, n *Node, f artifacts.File) error 
 	return nil
 }
 
-// checksums are the published ones that any node has fetched, by the file's URL. No node waits for another's.
-type checksums struct{ known sync.Map }
+// checksums are the published ones that any node has fetched, by the file's URL.
+type checksums struct {
+	known    sync.Map
+	fetching singleflight.Group
+}
 
+// of joins a node that is already fetching. That one's failure may be its own, so the others then try for themselves.
 func (c *checksums) of(ctx context.Context, h *host.Host, f artifacts.File) (string, error) {
+	own := false
+	sum, err, _ := c.fetching.Do(f.URL, func() (any, error) {
+		own = true
+		return c.fetch(ctx, h, f)
+	})
+	if err != nil && !own {
+		return c.fetch(ctx, h, f)
+	}
+	return sum.(string), err
+}
+
+func (c *checksums) fetch(ctx context.Context, h *host.Host, f artifacts.File) (string, error) {
 	if sum, ok := c.known.Load(f.URL); ok {
 		return sum.(string), nil
 	}
