@@ -67,6 +67,11 @@ controlPlane: {count: 1, flavor: m1.xlarge}`)
 		equal(t, "processes", processes(t, demo), running)
 	})
 	t.Run("secrets", func(t *testing.T) { checkSecrets(t, demo) })
+	t.Run("the kubelet and the controllers serve with the keys that they were given", func(t *testing.T) {
+		for _, port := range []string{"10250", "10257", "10259"} {
+			contains(t, onGuest("demo-cp-1", "openssl s_client -connect 127.0.0.1:"+port+" </dev/null").ok(t), "Peer signature type: ECDSA")
+		}
+	})
 	t.Run("only the API and SSH are open", func(t *testing.T) {
 		for _, ip := range project.list(t, floatingIPs) {
 			equal(t, "open ports of "+ip.FloatingIP, fmt.Sprint(openPorts(ip.FloatingIP)), "[22 6443]")
