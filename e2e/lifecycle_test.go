@@ -53,6 +53,7 @@ controlPlane: {count: 1, flavor: m1.xlarge}`)
 	var pods []webPod
 	step(t, "3+2 comes up and carries traffic", func(t *testing.T) {
 		demo.apply(t)
+		demo.run("status").ok(t)
 		equal(t, "Ready nodes", demo.get(t, `{.items[*].status.conditions[?(@.type=="Ready")].status}`, "nodes"), "True True True True True")
 		pods = demo.checkTraffic(t, 2)
 		contains(t, demo.run("ssh", "workers-2", "--", "hostname").ok(t), "demo-workers-2")

@@ -82,6 +82,7 @@ check() {
 	kubectl -n kube-system run "probe-$1" --image "$BUSYBOX" --restart OnFailure --command -- \
 		sh -c 'trap "exit 0" USR1; while true; do timeout 2 wget -q -O /dev/null http://kube-dns.kube-system.svc.cluster.local.:9153/metrics && kill -USR1 1 & sleep 0.2; done'
 	kubectl -n kube-system rollout status daemonsets --timeout 5m
+	kubectl -n kube-system rollout status deployment/coredns --timeout 5m
 	kubectl -n kube-system wait "pod/probe-$1" --for 'jsonpath={.status.phase}=Succeeded' --timeout 5m
 	kubectl -n kube-system delete "pod/probe-$1" --wait=false
 }
