@@ -238,21 +238,11 @@ func (p *planner) planWait(a *addon, applied engine.Need) engine.Need {
 			return err
 		}
 		for _, ref := range refs {
-			if err := awaitWorkload(ctx, c, ref); err != nil {
+			if err := c.AwaitHealthy(ctx, ref, rolloutTime); err != nil {
 				return fmt.Errorf("%w\n  See `kubectl -n %s logs %s/%s`, and the events of its pods", err, ref.Namespace, strings.ToLower(ref.Kind), ref.Name)
 			}
 		}
 		return nil
-	})
-}
-
-func awaitWorkload(ctx context.Context, c *kubeclient.Client, ref kubeclient.Ref) error {
-	return engine.Await(ctx, rolloutTime, func(ctx context.Context) error {
-		w, err := c.Workload(ctx, ref)
-		if err == nil && !w.Healthy() {
-			return engine.NotYet("%s", w)
-		}
-		return err
 	})
 }
 

@@ -56,7 +56,8 @@ func (p *Planned) Finish(addons engine.Need, complete *engine.Value[bool], userD
 		if err := p.probe(ctx, user.Get()); err != nil || dns == nil {
 			return err
 		}
-		return awaitDNS(ctx, user.Get())
+		// One replica of a CoreDNS that this run has set up is enough for the probe, and not for status.
+		return user.Get().AwaitHealthy(ctx, kubeclient.Ref{Kind: "Deployment", Namespace: systemNamespace, Name: "coredns"}, probeTime)
 	})
 
 	step = engine.Step{Name: "check the nodes as a user", Needs: []engine.Need{probed, addons}, Waits: true}
@@ -75,17 +76,6 @@ func (p *Planned) Finish(addons engine.Need, complete *engine.Value[bool], userD
 func (p *Planned) planNodesReady() engine.Need {
 	return p.g.Do(engine.Step{Name: "wait for the nodes", Needs: []engine.Need{p.Client, p.Joined}, Waits: true}, func(ctx context.Context) error {
 		return p.awaitNodes(ctx, p.Client.Get())
-	})
-}
-
-// awaitDNS waits for every replica of a CoreDNS that this run has set up. One is enough for the probe, and not for status.
-func awaitDNS(ctx context.Context, c *kubeclient.Client) error {
-	return engine.Await(ctx, probeTime, func(ctx context.Context) error {
-		dns, err := c.Deployment(ctx, systemNamespace, "coredns")
-		if err == nil && !dns.Healthy() {
-			return engine.NotYet("%s", dns)
-		}
-		return err
 	})
 }
 

@@ -5,8 +5,11 @@ import (
 	"fmt"
 	"path"
 	"strings"
+	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"kubestead/internal/engine"
 )
 
 // Workload is the state of a DaemonSet, a Deployment or a StatefulSet.
@@ -48,6 +51,17 @@ func (c *Client) DaemonSet(ctx context.Context, namespace, name string) (Workloa
 // Deployment reads one's state.
 func (c *Client) Deployment(ctx context.Context, namespace, name string) (Workload, error) {
 	return c.Workload(ctx, Ref{Kind: "Deployment", Namespace: namespace, Name: name})
+}
+
+// AwaitHealthy waits until a workload is.
+func (c *Client) AwaitHealthy(ctx context.Context, r Ref, timeout time.Duration) error {
+	return engine.Await(ctx, timeout, func(ctx context.Context) error {
+		w, err := c.Workload(ctx, r)
+		if err == nil && !w.Healthy() {
+			return engine.NotYet("%s", w)
+		}
+		return err
+	})
 }
 
 // workload has what is read of the three kinds.
