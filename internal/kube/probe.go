@@ -31,6 +31,9 @@ while true; do
 	sleep 0.2
 done`
 
+// probeCommand doubles each $, since the kubelet makes one of two.
+var probeCommand = []string{"sh", "-c", strings.ReplaceAll(probeScript, "$", "$$")}
+
 // probe runs a pod until it has succeeded. One that fails is left for the user to look at.
 func (p *planner) probe(ctx context.Context, c *kubeclient.Client) error {
 	if err := c.Delete(ctx, probePath); err != nil {
@@ -45,7 +48,7 @@ func (p *planner) probe(ctx context.Context, c *kubeclient.Client) error {
 			AutomountServiceAccountToken: new(false),
 			Tolerations:                  []corev1.Toleration{{Operator: corev1.TolerationOpExists}},
 			SecurityContext:              &corev1.PodSecurityContext{RunAsUser: new(int64(65534))},
-			Containers:                   []corev1.Container{{Name: probeContainer, Image: p.image(artifacts.Busybox).Ref, Command: []string{"sh", "-c", probeScript}}},
+			Containers:                   []corev1.Container{{Name: probeContainer, Image: p.image(artifacts.Busybox).Ref, Command: probeCommand}},
 		},
 	})
 	err := engine.Await(ctx, probeTime, func(ctx context.Context) error {

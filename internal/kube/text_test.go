@@ -57,10 +57,12 @@ func apiServerOf(t *testing.T, p *planner, l *Link) component {
 	return config.APIServer
 }
 
-// inPod is a value of the API server's pod once the kubelet has expanded it, with HOME the only variable.
+// expanded is a pod's argument or variable as the kubelet hands it on, with HOME the only variable.
+var expanded = strings.NewReplacer("$$", "$", "$(HOME)", "/root").Replace
+
 func inPod(arguments []argument, name string) string {
 	at := slices.IndexFunc(arguments, func(a argument) bool { return a.Name == name })
-	return strings.NewReplacer("$$", "$", "$(HOME)", "/root").Replace(arguments[at].Value)
+	return expanded(arguments[at].Value)
 }
 
 func passwordIn(t *testing.T, text string) string {
