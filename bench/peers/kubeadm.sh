@@ -32,7 +32,7 @@ manifests() {
 		echo ---
 		sed -e "s/value: 10.0.0.5/value: $VIP/; s/\"EnableIPv6\":true/\"EnableIPv6\":false/; s/--enable-ipv6=true/--enable-ipv6=false/; s/\"MTU\":1430/\"MTU\":${MTU:-1450}/" \
 			-e '/service-cluster-ip-range=fd00/d' \
-			-e 's,registry.test/mirror/flannel,ghcr.io/flannel-io/flannel,; s,registry.test/mirror/kube-router:.*,docker.io/cloudnativelabs/kube-router:v2.1.0,' \
+			-e 's,registry.test/mirror/flannel,ghcr.io/flannel-io/flannel,; s,registry.test/mirror/kube-router:.*,docker.io/cloudnativelabs/kube-router:v2.12.1,' \
 			"$here/../../internal/addons/testdata/$name.yaml"
 	done
 }

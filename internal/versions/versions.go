@@ -42,7 +42,7 @@ func table() []Components {
 			Kubernetes: kubernetes, Etcd: etcd, CoreDNS: coreDNS, Pause: pause,
 			Containerd: containerd, Runc: runc, CNIPlugins: "1.9.1", Flannel: "0.27.4", Busybox: "1.37.0-1",
 			CloudProvider: cloudProvider, CSIProvisioner: "5.3.0", CSIAttacher: "4.10.0", CSIResizer: "1.14.0", CSIRegistrar: "2.15.0",
-			KubeRouter: "2.11.1", MetalLB: "0.15.2", Traefik: "3.6.12",
+			KubeRouter: "2.12.1", MetalLB: "0.15.2", Traefik: "3.6.12",
 		}
 	}
 	return []Components{

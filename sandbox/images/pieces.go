@@ -78,9 +78,9 @@ func (c *cache) packagesBundle(row versions.Components, debian *piece) (*piece, 
 	stamps := []string{"CONTAINERD_VERSION=" + components.Containerd, "FLANNEL_VERSION=" + components.Flannel, "CLOUD_PROVIDER_VERSION=" + components.CloudProvider}
 	programs := c.add(recipe{name: "tools", files: tools.Shared.Files(), env: stamps}.
 		piece("containerd, etcd, CoreDNS and the add-ons from source", program{name: "go"}, program{"gcc", "gcc"}, program{"/usr/include/stdio.h", "libc6-dev"}))
-	registrar := c.add(recipe{name: "registrar", files: tools.Registrar.Files()}.piece("the CSI registrar from source", program{name: "go"}))
+	recent := c.add(recipe{name: "recent", files: tools.Recent.Files()}.piece("kube-router and the CSI registrar from source", program{name: "go"}))
 
-	members := recipe{name: "members", from: []*piece{debian, c.add(kubernetes), traefik, programs, registrar}, env: []string{"ETCD_FROM=" + etcdPiece}}
+	members := recipe{name: "members", from: []*piece{debian, c.add(kubernetes), traefik, programs, recent}, env: []string{"ETCD_FROM=" + etcdPiece}}
 	bundle := members.piece("the bundle of " + row.Kubernetes + " from packages")
 	bundle.name = "bundle"
 	bundle.inputs = append(bundle.inputs, source("bundle.go"), layout(components))

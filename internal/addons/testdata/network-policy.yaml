@@ -32,7 +32,7 @@ spec:
           valueFrom:
             fieldRef:
               fieldPath: spec.nodeName
-        image: registry.test/mirror/kube-router:v2.11.1
+        image: registry.test/mirror/kube-router:v2.12.1
         livenessProbe:
           httpGet:
             path: /healthz

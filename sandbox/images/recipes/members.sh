@@ -83,8 +83,8 @@ for name in csi-provisioner csi-resizer; do
 	add "$name" "$TOOLS/$name" "/$name"
 done
 add csi-attacher "$TOOLS/attacher" /csi-attacher
-add csi-node-driver-registrar "$REGISTRAR/csi-node-driver-registrar" /csi-node-driver-registrar
-add kube-router "$TOOLS/kube-router" /usr/local/bin/kube-router
+add csi-node-driver-registrar "$RECENT/csi-node-driver-registrar" /csi-node-driver-registrar
+add kube-router "$RECENT/kube-router" /usr/local/bin/kube-router
 add_iptables kube-router
 add_debian kube-router /usr/sbin/ipset
 add controller "$TOOLS/controller" /controller
