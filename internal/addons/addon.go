@@ -39,8 +39,8 @@ type role int
 const (
 	// A foundation is something that no other pod can run without. It starts at once.
 	foundation role = iota
-	// A hostService needs no pod network, so it starts once the foundations run. Sooner, it would only
-	// slow them down: each new node and pod makes the policy controller write all its rules again.
+	// A hostService needs no pod network, so it starts once the foundations have made the nodes Ready. Sooner, it
+	// would only slow them down: each new node and pod makes the policy controller write all its rules again.
 	hostService
 	// A service starts once cluster DNS runs. Sooner, its first call to the API could come before
 	// kube-proxy's rules, and hang for half a minute.

@@ -82,13 +82,9 @@ func Plan(g *engine.Graph, in Inputs) (*Planned, error) {
 	p.Complete = p.planDNS(wanted, applied)
 
 	running := map[string]engine.Need{}
-	var foundations []engine.Need
 	for _, a := range wanted {
 		if first(a) {
 			running[a.name] = p.planWait(a, applied[a.name])
-		}
-		if a.role == foundation {
-			foundations = append(foundations, running[a.name])
 		}
 	}
 	for _, a := range wanted {
@@ -98,7 +94,7 @@ func Plan(g *engine.Graph, in Inputs) (*Planned, error) {
 		// A change waits for neither, since it may be meant to repair them.
 		switch isNew := p.Observed == nil || p.Observed.ledgers[a.name] == nil; {
 		case isNew && a.role == hostService:
-			a.needs = append(a.needs, foundations...)
+			a.needs = append(a.needs, p.NodesReady)
 		case isNew:
 			a.needs = append(a.needs, p.Complete)
 		}
@@ -176,7 +172,7 @@ func (p *planner) changesOf(a *addon) []engine.Change {
 // planDNS waits for a pod of cluster DNS, which shows that pods can run. In an incomplete cluster it
 // waits only if the user's add-ons could be what is lacking: all of those have pods on the hosts' network.
 func (p *planner) planDNS(wanted []*addon, early map[string]engine.Need) *engine.Value[bool] {
-	step := engine.Step{Name: "wait for cluster DNS", Needs: append(slices.Collect(maps.Values(early)), p.Client, p.Joined), Waits: true}
+	step := engine.Step{Name: "wait for cluster DNS", Needs: append(slices.Collect(maps.Values(early)), p.Client, p.Joined, p.NodesReady), Waits: true}
 	return p.g.Add(step, func(ctx context.Context) (bool, error) {
 		c := p.Client.Get()
 		runs := func(ctx context.Context) error {
