@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"net/netip"
+	"sync"
 	"time"
 
 	"golang.org/x/sync/errgroup"
@@ -121,7 +122,7 @@ func (p *Planned) planDNS() engine.Need {
 	if p.awaited() != "" {
 		return plan(p.configured)
 	}
-	needs := []engine.Need{p.configured}
+	needs := []engine.Need{p.configured, p.NodesReady}
 	for _, n := range p.Nodes {
 		needs = append(needs, n.Link)
 	}
@@ -134,13 +135,29 @@ func (p *Planned) awaitServices(ctx context.Context) error {
 	group, ctx := errgroup.WithContext(ctx)
 	for _, n := range p.Nodes {
 		group.Go(func() error {
-			return n.explain(ctx, engine.Await(ctx, proxyStartTime, func(ctx context.Context) error {
-				if n.Link.Get().reaches(ctx, service) != nil {
-					return engine.NotYet("%s does not reach the API's Service", n.Name)
-				}
-				return nil
-			}), podLog("kube-proxy"))
+			err := awaitReach(ctx, n.Name, func(ctx context.Context) error { return n.Link.Get().reaches(ctx, service) })
+			return n.explain(ctx, err, podLog("kube-proxy"))
 		})
 	}
 	return group.Wait()
+}
+
+// awaitReach lets its tries overlap, since one that comes before kube-proxy's rules hangs until its time is up.
+func awaitReach(ctx context.Context, node string, try func(context.Context) error) error {
+	const patience = 100 * time.Millisecond
+	reached := make(chan struct{})
+	succeed := sync.OnceFunc(func() { close(reached) })
+	return engine.Await(ctx, proxyStartTime, func(ctx context.Context) error {
+		go func() {
+			if try(ctx) == nil {
+				succeed()
+			}
+		}()
+		select {
+		case <-reached:
+			return nil
+		case <-time.After(patience):
+			return engine.NotYet("%s does not reach the API's Service", node)
+		}
+	})
 }

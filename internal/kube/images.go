@@ -20,6 +20,27 @@ const parallelImages = 3
 // pullAheadTime keeps a stalled registry from holding up the end of the run.
 const pullAheadTime = time.Minute
 
+// stock is what a plan knows of one node's images.
+type stock struct {
+	// done is when the node has the programs and images that were planned so far.
+	done engine.Need
+	// wanted are all that the plan may ask for. Only these are checked, since each check takes containerd a while.
+	wanted []artifacts.Image
+	// present are those that the node had when it was first asked, and those brought since.
+	present []string
+}
+
+func (s *stock) lacking(images []artifacts.Image) []artifacts.Image {
+	return slices.DeleteFunc(slices.Clone(images), func(i artifacts.Image) bool { return slices.Contains(s.present, i.Ref) })
+}
+
+// want notes those of the images that are for a node of this kind, and returns them.
+func (p *planner) want(n *Node, images []artifacts.Image) []artifacts.Image {
+	images = slices.DeleteFunc(slices.Clone(images), func(i artifacts.Image) bool { return i.ControlPlaneOnly && !n.controlPlane() })
+	p.stocks[n].wanted = append(p.stocks[n].wanted, images...)
+	return images
+}
+
 func (p *planner) image(name string) artifacts.Image {
 	return artifacts.ImageNamed(p.components, p.spec.Artifacts.ImageRepository, name)
 }
@@ -33,8 +54,9 @@ func (p *planner) coreImagesPart(n *Node, after ...engine.Need) part {
 
 // planFirstImages brings what a founder needs to start etcd and an API server, so that the others can arrive while those start.
 func (p *planner) planFirstImages(n *Node, after ...engine.Need) engine.Need {
+	first := p.want(n, []artifacts.Image{p.image(artifacts.APIServer), p.image(artifacts.Etcd), p.image(artifacts.Pause)})
 	return p.g.Do(engine.Step{Name: n.Name + ": first images", Needs: append(after, n.Link)}, func(ctx context.Context) error {
-		return p.bringAll(ctx, n, []artifacts.Image{p.image(artifacts.APIServer), p.image(artifacts.Etcd), p.image(artifacts.Pause)})
+		return p.bringAll(ctx, n, first)
 	})
 }
 
@@ -45,11 +67,12 @@ func (p *Planned) PullAhead(addon string, images []artifacts.Image) {
 		return
 	}
 	for _, n := range p.Nodes {
-		step := engine.Step{Name: n.Name + ": pull " + addon, Needs: []engine.Need{p.stocked[n], n.Link}, Waits: true}
-		p.stocked[n] = p.g.Do(step, func(ctx context.Context) error {
+		stock, wanted := p.stocks[n], p.want(n, images)
+		step := engine.Step{Name: n.Name + ": pull " + addon, Needs: []engine.Need{stock.done, n.Link}, Waits: true}
+		stock.done = p.g.Do(step, func(ctx context.Context) error {
 			pulling, stop := context.WithTimeout(ctx, pullAheadTime)
 			defer stop()
-			for _, image := range n.Link.Get().lacking(n.runs(images)) {
+			for _, image := range stock.lacking(wanted) {
 				_ = p.bring(pulling, n, image)
 			}
 			return ctx.Err()
@@ -65,19 +88,11 @@ func (p *Planned) Bring(addon string, images []artifacts.Image) engine.Need {
 	var brought []engine.Need
 	for _, n := range p.Nodes {
 		// One add-on at a time, for sshd's sake.
-		p.stocked[n] = engine.All(p.stocked[n], p.converge(n, p.imagesPart(partImages+"-"+addon, n, images, p.stocked[n])))
-		brought = append(brought, p.stocked[n])
+		stock := p.stocks[n]
+		stock.done = engine.All(stock.done, p.converge(n, p.imagesPart(partImages+"-"+addon, n, images, stock.done)))
+		brought = append(brought, stock.done)
 	}
 	return engine.All(brought...)
-}
-
-// runs leaves out the images that are not for a node of this kind.
-func (n *Node) runs(images []artifacts.Image) []artifacts.Image {
-	return slices.DeleteFunc(slices.Clone(images), func(i artifacts.Image) bool { return i.ControlPlaneOnly && !n.controlPlane() })
-}
-
-func (l *Link) lacking(images []artifacts.Image) []artifacts.Image {
-	return slices.DeleteFunc(slices.Clone(images), func(i artifacts.Image) bool { return slices.Contains(l.images, i.Ref) })
 }
 
 func refsOf(images []artifacts.Image) []string {
@@ -89,7 +104,7 @@ func refsOf(images []artifacts.Image) []string {
 }
 
 func (p *planner) imagesPart(name string, n *Node, images []artifacts.Image, after ...engine.Need) part {
-	images = n.runs(images)
+	images = p.want(n, images)
 	return part{name: name, settings: settings(refsOf(images)), after: after, script: func(ctx context.Context, _ *Link) (*host.Script, error) {
 		return new(host.Script), p.bringAll(ctx, n, images)
 	}}
@@ -97,15 +112,19 @@ func (p *planner) imagesPart(name string, n *Node, images []artifacts.Image, aft
 
 // bringAll brings those images that the node lacks. The calls for one node must come in turn, since the first lists for all.
 func (p *planner) bringAll(ctx context.Context, n *Node, images []artifacts.Image) error {
-	l := n.Link.Get()
-	if l.images == nil {
-		listed, err := l.Host.Run(ctx, new(host.Script).Shell("ctr -n k8s.io images check -q"))
+	stock := p.stocks[n]
+	if stock.present == nil {
+		check := []string{"ctr", "-n", "k8s.io", "images", "check", "-q"}
+		for _, image := range stock.wanted {
+			check = append(check, fmt.Sprintf("name==%q", image.Ref))
+		}
+		listed, err := n.Link.Get().Host.Run(ctx, host.Command(check...))
 		if err != nil {
 			return err
 		}
-		l.images = strings.Fields(listed)
+		stock.present = strings.Fields(listed)
 	}
-	images = l.lacking(images)
+	images = stock.lacking(images)
 	group, ctx := errgroup.WithContext(ctx)
 	group.SetLimit(parallelImages)
 	for _, image := range images {
@@ -119,7 +138,7 @@ func (p *planner) bringAll(ctx context.Context, n *Node, images []artifacts.Imag
 	if err := group.Wait(); err != nil {
 		return err
 	}
-	l.images = append(l.images, refsOf(images)...)
+	stock.present = append(stock.present, refsOf(images)...)
 	return nil
 }
 

@@ -19,9 +19,6 @@ type Link struct {
 	Machine facts.Machine
 	Host    *host.Host
 	State   NodeState
-
-	// images are those that the node had when it was first asked, and those brought since.
-	images []string
 }
 
 // NodeState is what one look at a machine tells.

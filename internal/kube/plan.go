@@ -107,8 +107,7 @@ type planner struct {
 	leader    *Node
 	authority *engine.Value[*Authority]
 
-	// stocked is done when a node has the programs and images that were planned so far.
-	stocked   map[*Node]engine.Need
+	stocks    map[*Node]*stock
 	relay     *relay
 	checksums checksums
 
@@ -175,8 +174,9 @@ func (p *planner) registers(n *Node, controlPlane engine.Need) engine.Need {
 }
 
 func newPlanner(g *engine.Graph, in Inputs) *planner {
-	p := &planner{Inputs: in, g: g, spec: &in.Cluster.Spec, components: in.Record.Components, stocked: map[*Node]engine.Need{}, relay: newRelay()}
+	p := &planner{Inputs: in, g: g, spec: &in.Cluster.Spec, components: in.Record.Components, stocks: map[*Node]*stock{}, relay: newRelay()}
 	for _, n := range in.Nodes {
+		p.stocks[n] = &stock{}
 		if !n.controlPlane() {
 			p.workers = append(p.workers, n)
 			continue
@@ -215,7 +215,7 @@ func (p *planner) planPreparation(n *Node, after engine.Need) (packaged, startab
 		firstImages = p.planFirstImages(n, containerd, after, p.Reachable)
 	}
 	images := p.converge(n, p.coreImagesPart(n, firstImages, containerd, after, p.Reachable))
-	p.stocked[n] = engine.All(programs, containerd, firstImages, images)
+	p.stocks[n].done = engine.All(programs, containerd, firstImages, images)
 	preflight := p.converge(n, p.preflightPart(n, system, programs, containerd))
 	startable = engine.All(after, system, tools, programs, containerd, firstImages, preflight)
 	return packages, startable, engine.All(startable, packages, images)

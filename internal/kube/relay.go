@@ -179,7 +179,7 @@ func (r *relay) has(set map[*Node]bool, n *Node) bool {
 func (p *planner) planRelayEnd() {
 	var stocked []engine.Need
 	for _, n := range p.Nodes {
-		stocked = append(stocked, p.stocked[n])
+		stocked = append(stocked, p.stocks[n].done)
 	}
 	delivered := p.g.Do(engine.Step{Needs: stocked}, func(context.Context) error { return nil })
 	for _, n := range p.Nodes {
