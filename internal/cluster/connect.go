@@ -3,6 +3,7 @@ package cluster
 import (
 	"context"
 	"fmt"
+	"slices"
 	"time"
 
 	"kubestead/internal/engine"
@@ -23,8 +24,10 @@ const (
 // planLinks gives each node its connection: the one that the survey made, or a step that makes one.
 func (c *Cluster) planLinks(g *engine.Graph, s *survey, infra *openstack.Infrastructure) map[string]*engine.Value[*kube.Link] {
 	links := map[string]*engine.Value[*kube.Link]{}
+	// The survey's connections end with the gateway's server. A cluster that has served moves its entrance in a round before.
+	cut := !s.record.Served && slices.ContainsFunc(infra.Nodes, func(n openstack.Node) bool { return n.Name == infra.Gateway && n.New })
 	for _, n := range infra.Nodes {
-		if link := s.links[n.Name]; link != nil && !engine.Pending(n.Machine) {
+		if link := s.links[n.Name]; link != nil && !cut && !engine.Pending(n.Machine) {
 			links[n.Name] = engine.Known(link)
 		}
 	}

@@ -113,6 +113,9 @@ func (c *Cluster) plan(s *survey, scope Scope) (_ *Plan, err error) {
 		if err != nil {
 			return nil, err
 		}
+		if infra.Refounds {
+			s.forgetFounding()
+		}
 		plan.infra = infra
 		plan.Warnings, plan.Open, plan.Quota, plan.Forward = infra.Warnings, infra.Open, infra.Quota, infra.Forward
 		// Every connection breaks when the SSH address moves, so the nodes are looked at afresh after that.

@@ -292,7 +292,13 @@ func (s *survey) joined(name string) bool {
 	case m.Pool == api.ControlPlanePool:
 		return true // it may hold etcd's data without being a Node
 	}
-	return s.state == nil || s.state.Nodes[name] != nil
+	return s.record.Served && (s.state == nil || s.state.Nodes[name] != nil)
+}
+
+// forgetFounding leaves the survey as it would be had etcd never been started.
+func (s *survey) forgetFounding() {
+	s.record.CA, s.record.Founders = "", nil
+	s.authority, s.client, s.state, s.addons = nil, nil, nil, nil
 }
 
 // surveyFinished looks at a cluster that has served, and whose CA can be had.

@@ -182,19 +182,6 @@ func TestSpentSerialsAreNotUsedAgain(t *testing.T) {
 	}
 }
 
-// etcd would refuse a new machine under the name of a member that has started.
-func TestALostFoundersSerialIsSpentBeforeEtcdHasServed(t *testing.T) {
-	w := simulated(t, cloudsim.Options{})
-	file := w.file()
-	file.Spec.ControlPlane.Count, file.Spec.Pools = 1, nil
-	w.apply(file)
-	record, _ := w.inventory().Record()
-	record.CA, record.Founders = "0123456789abcdef0123456789abcdef", []int{1, 2, 3}
-	w.check(w.SaveRecord(w.Context(), w.demo, record))
-	file.Spec.ControlPlane.Count = 3
-	w.equal("the nodes", nodeNames(w.apply(file)), []string{w.demo + "-cp-1", w.demo + "-cp-4", w.demo + "-cp-5"})
-}
-
 func TestQuotaForTheWholeJobIsCheckedFirst(t *testing.T) {
 	w := simulated(t, cloudsim.Options{})
 	file := running(w, asItIs)

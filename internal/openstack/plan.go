@@ -60,6 +60,8 @@ type Infrastructure struct {
 	Provider *engine.Value[facts.CloudSettings]
 	// Recorded is done once SaveRecord may be called, and a credential made.
 	Recorded engine.Need
+	// Refounds says that the record's CA and founders are void: the cluster never served, and begins again on new servers.
+	Refounds bool
 
 	Warnings []string
 	// Open describes each port that is open to the world.
@@ -97,7 +99,7 @@ func (c *Cloud) Plan(g *engine.Graph, cluster *api.Cluster, o *Observed, opts Pl
 	p.resolveServicePorts()
 	p.checkRanges()
 	p.planGroups()
-	recorded := p.planRecord()
+	recorded := engine.All(p.planRecord(), p.planAbandonment())
 	ports := p.planPorts()
 	nodes, placed := p.planServers(recorded)
 	if p.awaitsAmphoraAlone() {
@@ -119,7 +121,7 @@ func (c *Cloud) Plan(g *engine.Graph, cluster *api.Cluster, o *Observed, opts Pl
 		planner: p, Leaving: leaving, Later: later, Bypassed: engine.All(balanced, entrance),
 		Nodes: nodes, API: p.apiEndpoint.value(), Entrance: entrance, MTU: p.mtu(), Provider: p.cloudSettings(),
 		Recorded:  engine.All(recorded, p.groups[theControlPlane]),
-		Reachable: engine.All(p.routed, rules, ports), Balanced: balanced,
+		Reachable: engine.All(p.routed, rules, ports), Balanced: balanced, Refounds: p.pools[0].abandoned,
 		Warnings: p.warnings, Open: p.openPorts(), Quota: quota, Forward: p.forwarding(),
 	}
 	if entrance != nil {

@@ -37,6 +37,8 @@ type pool struct {
 	later []round
 	// surges says that the pool has more servers than its count for a while.
 	surges bool
+	// abandoned says that the pool is a control plane whose founding begins again.
+	abandoned bool
 	// unused are the fixed addresses that no node has.
 	unused []netip.Addr
 

@@ -37,6 +37,7 @@ func (n *node) isNew() bool { return !n.kept }
 
 // enrol decides which nodes a pool has in this round, and in the later ones. Whatever is left out, the sweeper deletes.
 func (p *planner) enrol(pl *pool) {
+	pl.abandoned = p.abandonsFounding(pl)
 	nodes, members, lost := p.examinePool(pl)
 	rules, serials := p.turnoverOf(pl), p.serials(pl)
 	now, staying := rules.first(members, serials)
@@ -112,6 +113,9 @@ func (p *planner) examinePool(pl *pool) (nodes map[int]*node, members []member, 
 		m := member{serial: id.serial, standing: p.standingOf(n), halfGone: exists && isLeaving(server)}
 		asked := slices.Contains(p.opts.Replace, n.name)
 		switch {
+		case pl.abandoned && slices.Contains(record.Founders, id.serial):
+			lost = append(lost, id)
+			continue
 		// The cloud controller deletes the Node of a server that is gone, so once etcd has served a bare port proves nothing.
 		case !exists && (record.Served || m.standing != neverJoined), asked && m.standing == neverJoined:
 			lost = append(lost, id)
@@ -148,7 +152,7 @@ func (p *planner) standingOf(n *node) standing {
 	switch {
 	case slices.ContainsFunc(p.o.servers[n.resource()], hasJoined):
 		return surelyJoined
-	case p.opts.Joined(n.name):
+	case !n.pool.abandoned && p.opts.Joined(n.name):
 		return mayHaveJoined
 	}
 	return neverJoined

@@ -102,13 +102,7 @@ func (b *booting) keep(n *node) *engine.Value[rest.Server] {
 func (b *booting) create(n *node, group *engine.Value[rest.ServerGroup], turn engine.Need) *engine.Value[rest.Server] {
 	pl, where := n.pool, n.pool.domains[n.domain]
 	costs := map[quota]int{quotaInstances: 1, quotaCores: pl.flavor.VCPUs, quotaRAM: pl.flavor.RAM}
-	for _, old := range b.o.servers[n.resource()] {
-		if old.Status != statusSoftDeleted { // which Nova has stopped counting
-			costs[quotaInstances]--
-			costs[quotaCores] -= old.Flavor.VCPUs
-			costs[quotaRAM] -= old.Flavor.RAM
-		}
-	}
+	credit(costs, b.o.servers[n.resource()])
 	cleared := b.sweeper.clearForReplacement(n.nodeID)
 	if n.inherits != nil {
 		cleared = engine.All(cleared, b.sweeper.sweepServers(b.o.servers[n.inherits.resource()], true))
@@ -140,6 +134,17 @@ func (b *booting) create(n *node, group *engine.Value[rest.ServerGroup], turn en
 			})
 		},
 	})
+}
+
+// credit takes off costs what the deletion of servers frees first.
+func credit(costs map[quota]int, servers []rest.Server) {
+	for _, old := range servers {
+		if old.Status != statusSoftDeleted { // which Nova has stopped counting
+			costs[quotaInstances]--
+			costs[quotaCores] -= old.Flavor.VCPUs
+			costs[quotaRAM] -= old.Flavor.RAM
+		}
+	}
 }
 
 // serverPoll reads one server again.
