@@ -172,7 +172,7 @@ func (p *planner) changesOf(a *addon) []engine.Change {
 // planDNS waits for a pod of cluster DNS, which shows that pods can run. In an incomplete cluster it
 // waits only if the user's add-ons could be what is lacking: all of those have pods on the hosts' network.
 func (p *planner) planDNS(wanted []*addon, early map[string]engine.Need) *engine.Value[bool] {
-	step := engine.Step{Name: "wait for cluster DNS", Needs: append(slices.Collect(maps.Values(early)), p.Client, p.Joined, p.NodesReady), Waits: true}
+	step := engine.Step{Name: "wait for cluster DNS", Needs: append(slices.Collect(maps.Values(early)), p.Client, p.NodesReady), Waits: true}
 	return p.g.Add(step, func(ctx context.Context) (bool, error) {
 		c := p.Client.Get()
 		runs := func(ctx context.Context) error {

@@ -127,6 +127,7 @@ func (p *Planned) planDNS() engine.Need {
 		needs = append(needs, n.Link)
 	}
 	proxied := p.ensure(engine.Step{Name: "wait for kube-proxy", Needs: needs, Waits: true}, present, p.awaitServices)
+	// Where CoreDNS exists, proxied is nil, and an update still waits for the nodes.
 	return plan(proxied, p.NodesReady)
 }
 

@@ -112,12 +112,11 @@ func (p *planner) examinePool(pl *pool) (nodes map[int]*node, members []member, 
 		server, exists := p.o.server(id)
 		m := member{serial: id.serial, standing: p.standingOf(n), halfGone: exists && isLeaving(server)}
 		asked := slices.Contains(p.opts.Replace, n.name)
-		switch {
-		case pl.abandoned && slices.Contains(record.Founders, id.serial):
-			lost = append(lost, id)
-			continue
+		abandoned := pl.abandoned && slices.Contains(record.Founders, id.serial)
 		// The cloud controller deletes the Node of a server that is gone, so once etcd has served a bare port proves nothing.
-		case !exists && (record.Served || m.standing != neverJoined), asked && m.standing == neverJoined:
+		goneAfterJoining := !exists && (record.Served || m.standing != neverJoined)
+		switch {
+		case abandoned, goneAfterJoining, asked && m.standing == neverJoined:
 			lost = append(lost, id)
 			continue
 		case !exists:
