@@ -17,15 +17,19 @@ var retriedCodes = []int{
 	http.StatusTooManyRequests, http.StatusInternalServerError, http.StatusBadGateway, http.StatusServiceUnavailable, http.StatusGatewayTimeout,
 }
 
-// Fetch opens a download. It tries as often as a registry is tried, and marks the errors that a step may wait out.
+// Fetch opens a download for a step. It tries once, and marks the errors that the step may wait out.
 func Fetch(ctx context.Context, url string) (io.ReadCloser, error) {
+	return fetchThrough(ctx, remote.DefaultTransport, url)
+}
+
+func fetchThrough(ctx context.Context, via http.RoundTripper, url string) (io.ReadCloser, error) {
 	request, err := http.NewRequestWithContext(ctx, http.MethodGet, url, nil)
 	if err != nil {
 		return nil, err
 	}
 	// Otherwise net/http unpacks a .tar.gz that a server labels with Content-Encoding: gzip.
 	request.Header.Set("Accept-Encoding", "identity")
-	client := http.Client{Transport: transport.NewRetry(remote.DefaultTransport, transport.WithRetryStatusCodes(retriedCodes...))}
+	client := http.Client{Transport: via}
 	response, err := client.Do(request)
 	if err != nil {
 		return nil, engine.Passing(err)
@@ -41,8 +45,9 @@ func Fetch(ctx context.Context, url string) (io.ReadCloser, error) {
 	return nil, err
 }
 
+// get runs outside any step, so it tries as often as a registry is tried.
 func get(ctx context.Context, url string, out io.Writer) error {
-	body, err := Fetch(ctx, url)
+	body, err := fetchThrough(ctx, transport.NewRetry(remote.DefaultTransport, transport.WithRetryStatusCodes(retriedCodes...)), url)
 	if err != nil {
 		return fmt.Errorf("%w; check that the version exists and that any mirror holds this file", err)
 	}
