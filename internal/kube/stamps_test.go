@@ -11,6 +11,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"kubestead/api"
+	"kubestead/internal/versions"
 )
 
 // The fixture has the stamps that the first release left. If a later one digests the same settings
@@ -21,6 +22,11 @@ func TestStampsOfFormat1StillFit(t *testing.T) {
 		s.Kubernetes.APIServer = api.APIServer{ExtraSANs: []string{"api.example.com"}, OIDC: &api.OIDC{IssuerURL: "https://login.example.com", ClientID: "id"}}
 		s.Kubernetes.Kubelet.ExtraArgs = map[string]string{"v": "2"}
 	})
+	// A cluster keeps the releases that it recorded, whatever the table says later.
+	p.components = versions.Components{
+		Kubernetes: "1.34.3", Etcd: "3.6.5-0", CoreDNS: "1.12.1", Pause: "3.10.1",
+		Containerd: "2.2.10", Runc: "1.3.6", CNIPlugins: "1.9.1", Flannel: "0.27.4", Busybox: "1.37.0-1",
+	}
 	n := p.Nodes[0]
 	vip, _ := p.vipPart(n)
 	parts := []part{

@@ -40,7 +40,7 @@ func table() []Components {
 	row := func(kubernetes, etcd, coreDNS, pause, containerd, runc, cloudProvider string) Components {
 		return Components{
 			Kubernetes: kubernetes, Etcd: etcd, CoreDNS: coreDNS, Pause: pause,
-			Containerd: containerd, Runc: runc, CNIPlugins: "1.9.1", Flannel: "0.27.4", Busybox: "1.37.0-1",
+			Containerd: containerd, Runc: runc, CNIPlugins: "1.9.1", Flannel: "0.29.0", Busybox: "1.37.0-1",
 			CloudProvider: cloudProvider, CSIProvisioner: "5.3.0", CSIAttacher: "4.10.0", CSIResizer: "1.14.0", CSIRegistrar: "2.15.0",
 			KubeRouter: "2.12.1", MetalLB: "0.15.2", Traefik: "3.6.12",
 		}
@@ -51,6 +51,7 @@ func table() []Components {
 		row("1.35.12", "3.6.6-0", "1.13.1", "3.10.1", "2.3.9", "1.4.5", "1.35.0"),
 		row("1.36.8", "3.6.8-0", "1.14.2", "3.10.2", "2.3.9", "1.4.5", "1.36.0"),
 		row("1.37.3", "3.7.0-0", "1.14.6", "3.10.2", "2.3.9", "1.4.5", "1.36.0"),
+		row("1.38.0", "3.7.3-0", "1.15.0", "3.10.2", "2.3.9", "1.4.5", "1.36.0"),
 	}
 }
 

@@ -22,11 +22,11 @@ import (
 // runc and CNI plugins, which are known only once they are downloaded. Pause and Busybox, which are Debian's
 // busybox, and the CSI attacher and registrar keep the table's tags, since they are not of any release.
 func packagesComponents(c versions.Components, etcdFrom tools.Module) versions.Components {
-	c.Etcd, c.KubeRouter = etcdFrom.Version(tools.Etcd)+"-0", tools.Recent.Version(tools.KubeRouter)
+	c.Etcd = etcdFrom.Version(tools.Etcd) + "-0"
+	c.Flannel, c.KubeRouter = tools.Recent.Version(tools.Flannel), tools.Recent.Version(tools.KubeRouter)
 	for dependency, version := range map[string]*string{
-		tools.CoreDNS: &c.CoreDNS, tools.Containerd: &c.Containerd, tools.Flannel: &c.Flannel,
+		tools.CoreDNS: &c.CoreDNS, tools.Containerd: &c.Containerd, tools.MetalLB: &c.MetalLB,
 		tools.CloudProvider: &c.CloudProvider, tools.CSIProvisioner: &c.CSIProvisioner, tools.CSIResizer: &c.CSIResizer,
-		tools.MetalLB: &c.MetalLB,
 	} {
 		*version = tools.Shared.Version(dependency)
 	}

@@ -120,7 +120,7 @@ func TestPrepareRefusesBeforeBuilding(t *testing.T) {
 		`(?s)needs micromamba.*needs go.*apt-get install .*gcc .*mmdebstrap$`: {CacheDir: cache, Source: Packages},
 		`apt-get install (debian-archive-keyring )?mmdebstrap$`:               {CacheDir: cache, Source: Upstream},
 		`no source "conda"; use upstream or packages`:                         {CacheDir: cache, Source: "conda"},
-		`up to 1.34, and 1.37.\d+; for 1.35.\d+ use the source upstream`:      {CacheDir: cache, Source: Packages, Kubernetes: []string{"1.34", "1.35"}},
+		`up to 1.34, and 1.38.\d+; for 1.35.\d+ use the source upstream`:      {CacheDir: cache, Source: Packages, Kubernetes: []string{"1.34", "1.35"}},
 		`1.34 is given twice`: {CacheDir: cache, Source: Upstream, Kubernetes: []string{"1.34", "v1.34.1"}},
 		`without colons`:      {CacheDir: cache + ":2", Source: Packages},
 	} {

@@ -75,10 +75,12 @@ func (c *cache) packagesBundle(row versions.Components, debian *piece) (*piece, 
 	components := packagesComponents(row, etcdModule)
 	traefik := c.add(recipe{name: "traefik", env: []string{"TRAEFIK_VERSION=" + components.Traefik}}.
 		piece("Traefik from conda-forge", program{name: "micromamba"}, program{"strip", "binutils"}))
-	stamps := []string{"CONTAINERD_VERSION=" + components.Containerd, "FLANNEL_VERSION=" + components.Flannel, "CLOUD_PROVIDER_VERSION=" + components.CloudProvider}
+	stamps := []string{"CONTAINERD_VERSION=" + components.Containerd, "CLOUD_PROVIDER_VERSION=" + components.CloudProvider}
+	cgo := []program{{name: "go"}, {"gcc", "gcc"}, {"/usr/include/stdio.h", "libc6-dev"}}
 	programs := c.add(recipe{name: "tools", files: tools.Shared.Files(), env: stamps}.
-		piece("containerd, etcd, CoreDNS and the add-ons from source", program{name: "go"}, program{"gcc", "gcc"}, program{"/usr/include/stdio.h", "libc6-dev"}))
-	recent := c.add(recipe{name: "recent", files: tools.Recent.Files()}.piece("kube-router and the CSI registrar from source", program{name: "go"}))
+		piece("containerd, etcd, CoreDNS and the add-ons from source", cgo...))
+	recent := c.add(recipe{name: "recent", files: tools.Recent.Files(), env: []string{"FLANNEL_VERSION=" + components.Flannel}}.
+		piece("flannel, kube-router and the CSI registrar from source", cgo...))
 
 	members := recipe{name: "members", from: []*piece{debian, c.add(kubernetes), traefik, programs, recent}, env: []string{"ETCD_FROM=" + etcdPiece}}
 	bundle := members.piece("the bundle of " + row.Kubernetes + " from packages")

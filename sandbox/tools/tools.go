@@ -17,7 +17,7 @@ type Module string
 const (
 	// Shared has containerd, CoreDNS, etcd and the add-ons, so that gRPC and client-go compile once.
 	Shared Module = "shared"
-	// Recent has kube-router and the CSI registrar, which need a newer client-go than the rest.
+	// Recent has flannel, kube-router and the CSI registrar, which need a newer client-go than the rest.
 	Recent Module = "recent"
 	// Newest has a release of Kubernetes that conda-forge lacks, and the etcd that goes with it.
 	Newest Module = "kubernetes"

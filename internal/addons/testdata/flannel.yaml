@@ -46,7 +46,7 @@ spec:
   template:
     metadata:
       annotations:
-        kubestead/settings: 76721437837ac16fa5f0f3c8
+        kubestead/settings: 1b329a2a22d7aaa838bb4235
       labels:
         k8s-app: flannel
     spec:
@@ -67,7 +67,7 @@ spec:
           valueFrom:
             fieldRef:
               fieldPath: status.hostIPs
-        image: registry.test/mirror/flannel:v0.27.4
+        image: registry.test/mirror/flannel:v0.29.0
         name: flannel
         resources:
           requests:

@@ -65,7 +65,7 @@ for name in etcd etcdctl etcdutl; do
 done
 add coredns "$TOOLS/coredns" /coredns
 add pause "$guest/bin/busybox" /bin/busybox
-add flannel "$TOOLS/flanneld" /opt/bin/flanneld
+add flannel "$RECENT/flannel" /opt/bin/flanneld
 add_iptables flannel
 add_shell flannel
 add_shell busybox

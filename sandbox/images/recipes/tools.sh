@@ -1,5 +1,5 @@
 # The programs of sandbox/tools, in one build.
-#  - flannel's UDP back end needs cgo. Using it for all lets them share compiled packages,
+#  - containerd's releases are built with cgo. Using it for all lets them share compiled packages,
 #    and static linking keeps the host's glibc out of the guests.
 #  - Most of the time goes into generated API clients, which are not worth optimizing.
 out=$PWD
@@ -9,11 +9,9 @@ mv tools.sum go.sum
 CGO_ENABLED=1 GOGC=400 GOWORK=off go build -o "$out/" -buildvcs=false \
 	-tags netgo,osusergo,static_build,no_btrfs,no_devmapper,no_zfs,no_aufs,no_tracing,grpcnotrace \
 	-gcflags='all=-dwarf=false' \
-	-gcflags={k8s.io,sigs.k8s.io/controller-runtime,github.com/{tencentcloud,aws,docker/docker,osrg,google/cel-go,tetratelabs}}'/...=-dwarf=false -N -l' \
+	-gcflags={k8s.io,sigs.k8s.io/controller-runtime,github.com/{aws,docker/docker,osrg,google/cel-go,tetratelabs}}'/...=-dwarf=false -N -l' \
 	-ldflags="-s -w -extldflags=-static
 		-X github.com/containerd/containerd/v2/version.Version=v$CONTAINERD_VERSION
-		-X k8s.io/cloud-provider-openstack/pkg/version.Version=v$CLOUD_PROVIDER_VERSION
-		-X github.com/flannel-io/flannel/pkg/version.Version=v$FLANNEL_VERSION" \
+		-X k8s.io/cloud-provider-openstack/pkg/version.Version=v$CLOUD_PROVIDER_VERSION" \
 	tool
 mv "$out/server" "$out/etcd"
-mv "$out/flannel" "$out/flanneld"
