@@ -29,7 +29,8 @@ func TestAFoundingGoesOnOnlyWithMostOfItsFounders(t *testing.T) {
 			w := simulated(t, cloudsim.Options{})
 			file := w.file()
 			file.Spec.ControlPlane.Count, file.Spec.Pools = 3, nil
-			w.joined = nodeNames(w.apply(file))
+			// Only the record tells that a server which is gone was a founder.
+			w.joined = nodeNames(w.apply(file))[:c.made]
 			for serial := c.made + 1; serial <= 3; serial++ {
 				w.check(w.newSweeper(nil, w.inventory()).removeServer(w.Context(), w.one(w.inventory().servers, nodeID{api.ControlPlanePool, serial}.resource())))
 			}

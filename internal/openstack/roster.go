@@ -112,11 +112,12 @@ func (p *planner) examinePool(pl *pool) (nodes map[int]*node, members []member, 
 		server, exists := p.o.server(id)
 		m := member{serial: id.serial, standing: p.standingOf(n), halfGone: exists && isLeaving(server)}
 		asked := slices.Contains(p.opts.Replace, n.name)
-		abandoned := pl.abandoned && slices.Contains(record.Founders, id.serial)
-		// The cloud controller deletes the Node of a server that is gone, so once etcd has served a bare port proves nothing.
-		goneAfterJoining := !exists && (record.Served || m.standing != neverJoined)
+		founder := pl.isControlPlane() && slices.Contains(record.Founders, id.serial)
+		// A bare port does not prove that its server never joined: a founder's member may
+		// have started, and later on the cloud controller deletes the Node of a server that is gone.
+		goneAfterJoining := !exists && (founder || record.Served || m.standing != neverJoined)
 		switch {
-		case abandoned, goneAfterJoining, asked && m.standing == neverJoined:
+		case founder && pl.abandoned, goneAfterJoining, asked && m.standing == neverJoined:
 			lost = append(lost, id)
 			continue
 		case !exists:
