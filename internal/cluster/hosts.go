@@ -136,7 +136,7 @@ func (c *Cluster) addHosts(g *engine.Graph, s *survey, scope Scope, gr *ground) 
 			Addresses: engine.Known(h.Machine.Addresses), MarkJoined: func(ctx context.Context, _ facts.Machine) error { return h.MarkJoined(ctx) },
 		}
 		if h.Silent == nil {
-			node.Link = engine.Known(s.hostLinks[h])
+			node.Link, node.Blank = engine.Known(s.hostLinks[h]), !s.hostLinks[h].State.IsMember()
 		}
 		switch replaced := slices.Contains(scope.Replace, node.Name); {
 		case h.Path == "":

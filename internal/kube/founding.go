@@ -9,6 +9,13 @@ import (
 	"kubestead/internal/engine"
 )
 
+// isFounder leaves out a blank one once etcd runs without it. etcd refuses a first member that has
+// started before and lost its data, so it has to join like a later one.
+func (p *planner) isFounder(n *Node) bool {
+	runs := slices.ContainsFunc(p.Members, func(m Member) bool { return m.Healthy })
+	return p.Record.CA == "" || slices.Contains(p.Record.Founders, n.Serial) && (!n.Blank || !runs)
+}
+
 // founding reports whether the node is to be among etcd's first members in this run.
 func (p *planner) founding(n *Node) bool { return !p.Record.Served && slices.Contains(p.founders, n) }
 

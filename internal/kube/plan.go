@@ -58,7 +58,9 @@ type Node struct {
 	// Host is the file's entry for an existing machine, and nil for a server.
 	Host *api.Host
 	// Joined says that it has been a node.
-	Joined    bool
+	Joined bool
+	// Blank says that a host was seen to have no member of etcd. If it is a founder, it may have been installed anew.
+	Blank     bool
 	Addresses *engine.Value[[]netip.Addr]
 	// Link is known while planning if the machine has answered.
 	Link *engine.Value[*Link]
@@ -182,13 +184,14 @@ func newPlanner(g *engine.Graph, in Inputs) *planner {
 			continue
 		}
 		p.controlPlane = append(p.controlPlane, n)
-		if in.Record.CA == "" || slices.Contains(in.Record.Founders, n.Serial) {
+		if p.isFounder(n) {
 			p.founders = append(p.founders, n)
 		}
 	}
 	p.leader = p.controlPlane[0]
 	// The last of these tests that any node passes chooses the leader.
 	for _, fit := range []func(*Node) bool{
+		p.founding,
 		func(n *Node) bool { return in.Record.Served && n.Joined },
 		func(n *Node) bool { return in.Record.Served && n.inService() },
 		func(n *Node) bool { return in.Record.Served && n.inService() && in.Sound(n.Name) },

@@ -28,7 +28,7 @@ func TestFor(t *testing.T) {
 func TestForRefuses(t *testing.T) {
 	for want, versions := range map[string][]string{
 		"use one of 1.33, 1.34, 1.35, 1.36, 1.37, 1.38": {"1.3", "1.32.9", "1.340", "2.34"},
-		"is not a Kubernetes version":             {"", "1", "latest", "1.34.", "1.34.03", "1.34.3-rc.1", "1.34.3\n", "1.34.3/../x"},
+		"is not a Kubernetes version":                   {"", "1", "latest", "1.34.", "1.34.03", "1.34.3-rc.1", "1.34.3\n", "1.34.3/../x"},
 	} {
 		for _, version := range versions {
 			if _, err := For(version); err == nil || !strings.Contains(err.Error(), want) {
