@@ -14,8 +14,18 @@ import (
 	"kubestead/internal/host"
 )
 
-// checkDir is where SELinux lets keepalived run scripts.
-const checkDir = "/usr/libexec/keepalived"
+const (
+	keepalivedConfig = "/etc/keepalived/keepalived.conf"
+	// checkDir is where SELinux lets keepalived run scripts.
+	checkDir = "/usr/libexec/keepalived"
+)
+
+// yieldVIP is shell code for a node whose API server has just been ended. Its peers take the address at once from a
+// keepalived that stops, but need six seconds to act on a failing check. It spares a keepalived that is the site's
+// own, has no peers, or also serves the ingress, whose connections would break.
+const yieldVIP = `if [ "$(grep -so 'kubestead-[a-z]*' ` + keepalivedConfig + `)" = kubestead-api ] && grep -q unicast_peer ` + keepalivedConfig + `; then
+	systemctl --no-block try-restart keepalived.service
+fi`
 
 // vip is an endpoint that moves among the nodes which serve it.
 type vip struct {
@@ -159,7 +169,7 @@ func keepalivedFiles(l *Link, vips []vip, all []vipMembers) []host.File {
 			fmt.Fprintf(&config, "  virtual_ipaddress {\n    %s/%d\n  }\n  track_script {\n    %s\n  }\n}\n", virtual, virtual.BitLen(), v.name)
 		}
 	}
-	return append(files, host.File{Path: "/etc/keepalived/keepalived.conf", Mode: 0o644, Content: config.String()})
+	return append(files, host.File{Path: keepalivedConfig, Mode: 0o644, Content: config.String()})
 }
 
 // ofFamily picks the address that is of like's family. Every node has one of each.

@@ -87,6 +87,7 @@ end_pods() {
 		running=$(pids "$ending")
 		[ -z "$running" ] || kill $running 2>/dev/null || true
 		await_exit $running
+		[ "$ending" != kube-apiserver ] || ` + yieldVIP + `
 	done
 }`
 
