@@ -96,7 +96,7 @@ func TestAFounderIsInstalledAnew(t *testing.T) {
 	failLate(t, c, "host-1")
 	onGuest("host-1", `systemctl stop kubelet
 for task in $(ctr -n k8s.io tasks ls -q); do ctr -n k8s.io tasks kill -s KILL "$task" || true; done
-rm -r /etc/apt/apt.conf.d/fail /etc/kubestead /etc/kubernetes /var/lib/kubestead /var/lib/etcd /var/lib/kubelet`).ok(t)
+rm -r /etc/apt/apt.conf.d/fail /etc/kubestead /etc/kubernetes /var/lib/kubestead /var/lib/etcd /var/lib/kubelet/*`).ok(t)
 	checkOneCluster(t, c, "host-1", "host-2", "host-3")
 	c.settled(t)
 }
