@@ -34,7 +34,8 @@ lint: $(LINT) | $(PEERS)
 # `make dist PLATFORMS=linux/amd64` takes a fifth of the time.
 PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64 windows/amd64
 DIST ?= dist
-NFPM_VERSION := 2.49.2
+# 2.49.2 needs a commit of anchore/ar that not every module proxy has.
+NFPM_VERSION := 2.49.1
 NFPM := $(CACHE)/nfpm-$(NFPM_VERSION)/nfpm
 
 dist: $(NFPM)
