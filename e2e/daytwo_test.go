@@ -175,6 +175,19 @@ pools: [{name: workers, count: 1, flavor: m1.xlarge}]`)
 		equal(t, "it has moved", hypervisor() != before, true)
 		equal(t, "cordons", c.get(t, "{.items[*].spec.unschedulable}", "nodes"), "")
 	})
+	step(t, "a controller manager that is ended frees its lease, and no pod is evicted without one", func(t *testing.T) {
+		// Those that run go on with the certificate that they have loaded, and new ones cannot start.
+		const serving = "/etc/kubernetes/controllers-serving.pem"
+		onGuest("keep-cp-1", "cp "+serving+" /root/serving && : >"+serving).ok(t)
+		c.run("certs renew", "--yes").ok(t)
+		equal(t, "the holder", c.get(t, "{.spec.holderIdentity}", "-n", "kube-system", "lease", "kube-controller-manager"), "")
+		node := c.get(t, "{.items[0].spec.nodeName}", "pods", "-l", "app=web")
+		c.run("node drain", node, "--yes", "--drain-timeout", "3s").expect(t, 1, "no kube-controller-manager is at work")
+		equal(t, "evicted", c.get(t, "{.items[*].metadata.deletionTimestamp}", "pods", "-l", "app=web"), "")
+		onGuest("keep-cp-1", "cat /root/serving >"+serving).ok(t)
+		c.run("node drain", node, "--yes").ok(t)
+		c.kubectl("uncordon", node).ok(t)
+	})
 	step(t, "scaling down takes --allow-delete", func(t *testing.T) {
 		c.edit(t, "workers, count: 2", "workers, count: 1")
 		c.run("apply", "--yes").expect(t, 3, "keep-workers-2", "--allow-delete")

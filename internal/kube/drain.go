@@ -86,6 +86,9 @@ func drain(ctx context.Context, c *kubeclient.Client, node, reason string, opts 
 		if err != nil || len(pods) == 0 {
 			return err
 		}
+		if err := cordonIsNoticed(ctx, c, node); err != nil {
+			return err
+		}
 		var held, ending []string
 		for _, pod := range pods {
 			name := pod.Namespace + "/" + pod.Name
@@ -102,6 +105,19 @@ func drain(ctx context.Context, c *kubeclient.Client, node, reason string, opts 
 		}
 		return engine.NotYet("still ending: %s", strings.Join(ending, ", "))
 	})
+}
+
+// cordonIsNoticed looks for the taint with which a controller manager answers a cordon. None may be
+// at work just after one has stopped, and an evicted pod would then stay in its Services and get no successor.
+func cordonIsNoticed(ctx context.Context, c *kubeclient.Client, name string) error {
+	node, err := c.Find[corev1.Node](ctx, nodesPath+"/"+name)
+	if err != nil || node == nil || !node.Spec.Unschedulable {
+		return err
+	}
+	if !hasTaint(node.Spec.Taints, corev1.Taint{Key: corev1.TaintNodeUnschedulable, Effect: corev1.TaintEffectNoSchedule}) {
+		return engine.NotYet("its pods stay, since no kube-controller-manager is at work to replace them")
+	}
+	return nil
 }
 
 // evictPod returns the API server's reason if a budget holds the pod.

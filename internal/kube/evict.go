@@ -27,6 +27,10 @@ func (p *planner) serves(l *Leaver) bool {
 	return l.Link != nil && !l.Begun && (p.State == nil || p.State.Nodes[l.Name] != nil && !unheard(p.State.Nodes[l.Name]))
 }
 
+func (p *planner) leavers(serving, controlPlane bool) []*Leaver {
+	return slices.DeleteFunc(slices.Clone(p.Leaving), func(l *Leaver) bool { return p.serves(l) != serving || l.controlPlane() != controlPlane })
+}
+
 // planEvictions takes the nodes that serve, or those that do not, out of the
 // cluster: each pool's by its maxUnavailable, and etcd's members one at a time.
 func (p *planner) planEvictions(serving bool, client clientValue, after engine.Need) engine.Need {
@@ -34,12 +38,9 @@ func (p *planner) planEvictions(serving bool, client clientValue, after engine.N
 	for _, pool := range p.spec.Pools {
 		width[pool.Name] = pool.MaxUnavailable
 	}
-	var all []engine.Need
+	var all, workersDrained []engine.Need
 	gone := map[string][]engine.Need{}
-	for _, l := range p.Leaving {
-		if p.serves(l) != serving {
-			continue
-		}
+	for _, l := range slices.Concat(p.leavers(serving, false), p.leavers(serving, true)) {
 		var turn engine.Need
 		if before := len(gone[l.Pool.Name]) - max(1, width[l.Pool.Name]); before >= 0 {
 			turn = gone[l.Pool.Name][before]
@@ -47,6 +48,12 @@ func (p *planner) planEvictions(serving bool, client clientValue, after engine.N
 		evicted := engine.All(after, turn)
 		if serving {
 			evicted = p.planDrain(l.Name, client, forEviction, l.Why, evicted, p.Bypassed)
+			// Pods move with the help of a controller manager, which may be this node's.
+			if l.controlPlane() {
+				evicted = engine.All(evicted, engine.All(workersDrained...))
+			} else {
+				workersDrained = append(workersDrained, evicted)
+			}
 		}
 		evicted = p.planEviction(l, evicted)
 		gone[l.Pool.Name] = append(gone[l.Pool.Name], evicted)

@@ -66,7 +66,8 @@ func runsAsWritten(ctx context.Context, c *kubeclient.Client, node string, writt
 
 // staticPods is shell code that defines three functions. `pids NAME...` prints the processes of the node's static pods
 // of those names. `await_exit PID...` gives them time to end, and then kills them. `end_pods NAME...` ends each in turn.
-const staticPods = `pids() {
+const staticPods = controllersLease + `
+pids() {
 	for name; do
 		for id in $(ctr -n k8s.io containers ls -q "labels.\"io.kubernetes.container.name\"==$name,labels.\"io.kubernetes.pod.namespace\"==kube-system"); do
 			ctr -n k8s.io tasks ls | awk -v id="$id" '$1 == id && $3 == "RUNNING" { print $2 }'
@@ -85,8 +86,13 @@ await_exit() {
 end_pods() {
 	for ending; do
 		running=$(pids "$ending")
-		[ -z "$running" ] || kill $running 2>/dev/null || true
+		held=
+		if [ -n "$running" ]; then
+			[ "$ending" != kube-controller-manager ] || held=$(own_lease) || true
+			kill $running 2>/dev/null || true
+		fi
 		await_exit $running
+		[ -z "$held" ] || free_lease "$held" || true
 		[ "$ending" != kube-apiserver ] || ` + yieldVIP + `
 	done
 }`
