@@ -41,18 +41,16 @@ OOMScoreAdjust=-999
 WantedBy=multi-user.target
 `
 
-func (p *planner) containerdPart(after ...engine.Need) part {
+func (p *planner) containerdPart(n *Node, after ...engine.Need) part {
 	pause, registries := p.image(artifacts.Pause).Ref, p.spec.Registries
 	return part{
 		name: partContainerd, settings: settings(pause, p.components.Minor() >= containerd2From, registries, p.proxyEnvironment(), p.spec.TrustBundle), unit: "containerd", after: after, restarts: true,
 		script: func(ctx context.Context, l *Link) (*host.Script, error) {
-			found, err := l.Host.Ask(ctx, host.Questions{
-				"config": "cat " + containerdConfigFile, "version": "containerd --version", "registries": listOurRegistries,
-			})
+			found, err := p.installRuntime(ctx, n, l)
 			if err != nil {
 				return nil, err
 			}
-			major, _ := parseContainerdVersion(found["version"])
+			major, _ := parseContainerdVersion(found[artifacts.Containerd])
 			before := strings.Fields(found["registries"])
 			config, err := containerdConfig(found["config"], major, pause, registries, before)
 			if err != nil {
@@ -61,6 +59,23 @@ func (p *planner) containerdPart(after ...engine.Need) part {
 			return containerdScript(config, registries, before), nil
 		},
 	}
+}
+
+// installRuntime installs what the node lacks of it, and returns its versions and settings as they are then.
+func (p *planner) installRuntime(ctx context.Context, n *Node, l *Link) (found map[string]string, err error) {
+	questions := versionQuestions(artifacts.Containerd, artifacts.Runc)
+	questions["config"], questions["registries"] = "cat "+containerdConfigFile, listOurRegistries
+	if found, err = l.Host.Ask(ctx, questions); err != nil {
+		return nil, err
+	}
+	lacking := p.lackingPrograms(l, found)
+	if len(lacking) == 0 {
+		return found, nil
+	}
+	if err := p.installAll(ctx, n, lacking); err != nil {
+		return nil, err
+	}
+	return l.Host.Ask(ctx, questions)
 }
 
 func containerdScript(config string, registries []api.Registry, before []string) *host.Script {

@@ -212,7 +212,7 @@ func (p *planner) planPreparation(n *Node, after engine.Need) (packaged, startab
 	tools := engine.All(site, p.converge(n, p.toolsPart(site, p.Reachable)))
 	packages := p.converge(n, p.packagesPart(n, tools, p.Reachable))
 	programs := p.converge(n, p.programsPart(n, tools, after, p.Reachable))
-	containerd := p.runtimes.converge(p, n, p.containerdPart(programs, system, site, after))
+	containerd := p.runtimes.converge(p, n, p.containerdPart(n, system, tools, after, p.Reachable))
 	var firstImages engine.Need
 	if p.founding(n) {
 		firstImages = p.planFirstImages(n, containerd, after, p.Reachable)

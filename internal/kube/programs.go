@@ -18,14 +18,18 @@ import (
 	"kubestead/internal/host"
 )
 
-// programVersions ask each program that is in place for its version.
-var programVersions = host.Questions{
-	artifacts.Kubeadm:    `kubeadm version -o short`,
-	artifacts.Kubelet:    `kubelet --version`,
-	artifacts.Kubectl:    `kubectl version --client`,
-	artifacts.Containerd: `command -v ctr containerd-shim-runc-v2 >/dev/null && containerd --version`,
-	artifacts.Runc:       `runc --version`,
-	artifacts.CNIPlugins: `(cd /opt/cni/bin && ls bridge host-local loopback portmap >/dev/null && echo present)`,
+// versionQuestions ask each of the named programs that is in place for its version.
+func versionQuestions(names ...string) host.Questions {
+	questions := host.Questions{
+		artifacts.Kubeadm:    `kubeadm version -o short`,
+		artifacts.Kubelet:    `kubelet --version`,
+		artifacts.Kubectl:    `kubectl version --client`,
+		artifacts.Containerd: `command -v ctr containerd-shim-runc-v2 >/dev/null && containerd --version`,
+		artifacts.Runc:       `runc --version`,
+		artifacts.CNIPlugins: `(cd /opt/cni/bin && ls bridge host-local loopback portmap >/dev/null && echo present)`,
+	}
+	maps.DeleteFunc(questions, func(name, _ string) bool { return !slices.Contains(names, name) })
+	return questions
 }
 
 // stagedKubelet waits for the node's turn in an upgrade. In its place, a reboot could start it before the API servers are as new.
@@ -64,28 +68,39 @@ const fetch = `fetch() {
 // sha256Of prefers OpenSSL, which uses the processor's SHA instructions where Debian's sha256sum does not.
 const sha256Of = `sha256_of() { openssl dgst -sha256 -r <"$1" 2>/dev/null || sha256sum <"$1"; }`
 
-// programsPart installs whichever of the programs the image lacks.
+// programsPart installs whichever of the programs the image lacks. The runtime's come with
+// containerdPart, so that it can start and fetch images meanwhile.
 func (p *planner) programsPart(n *Node, after ...engine.Need) part {
+	names := []string{artifacts.Kubeadm, artifacts.Kubelet, artifacts.CNIPlugins}
+	if n.controlPlane() {
+		names = append(names, artifacts.Kubectl)
+	}
 	return part{name: partPrograms, settings: settings(p.components.Kubernetes), after: after, script: func(ctx context.Context, l *Link) (*host.Script, error) {
-		unwanted := func(name string) bool { return name == artifacts.Kubectl && !n.controlPlane() }
-		questions := maps.Clone(programVersions)
-		maps.DeleteFunc(questions, func(name, _ string) bool { return unwanted(name) })
-		found, err := l.Host.Ask(ctx, questions)
+		found, err := l.Host.Ask(ctx, versionQuestions(names...))
 		if err != nil {
 			return nil, err
 		}
-		group, ctx := errgroup.WithContext(ctx)
-		for _, f := range artifacts.Files(p.components, l.State.System.Arch, p.spec.Artifacts.BaseURL) {
-			if unwanted(f.Name) || p.inPlace(f, found[f.Name]) {
-				continue
-			}
-			// Each retries alone, so that one failure does not repeat the others' downloads.
-			group.Go(func() error {
-				return engine.Retry(ctx, func(ctx context.Context) error { return p.install(ctx, n, f) })
-			})
-		}
-		return new(host.Script), group.Wait()
+		return new(host.Script), p.installAll(ctx, n, p.lackingPrograms(l, found))
 	}}
+}
+
+// lackingPrograms goes by the answers to versionQuestions, and leaves out those that were not asked.
+func (p *planner) lackingPrograms(l *Link, found map[string]string) []artifacts.File {
+	return slices.DeleteFunc(artifacts.Files(p.components, l.State.System.Arch, p.spec.Artifacts.BaseURL), func(f artifacts.File) bool {
+		says, asked := found[f.Name]
+		return !asked || p.inPlace(f, says)
+	})
+}
+
+func (p *planner) installAll(ctx context.Context, n *Node, files []artifacts.File) error {
+	group, ctx := errgroup.WithContext(ctx)
+	for _, f := range files {
+		// Each retries alone, so that one failure does not repeat the others' downloads.
+		group.Go(func() error {
+			return engine.Retry(ctx, func(ctx context.Context) error { return p.install(ctx, n, f) })
+		})
+	}
+	return group.Wait()
 }
 
 var containerdVersion = regexp.MustCompile(` v?(\d+)\.(\d+)\.`)

@@ -30,7 +30,7 @@ func TestStampsOfFormat1StillFit(t *testing.T) {
 	n := p.Nodes[0]
 	vip, _ := p.vipPart(n)
 	parts := []part{
-		p.systemPart(), p.sitePart(), p.toolsPart(), p.packagesPart(n), p.programsPart(n), p.containerdPart(), p.coreImagesPart(n), p.authorityPart(),
+		p.systemPart(), p.sitePart(), p.toolsPart(), p.packagesPart(n), p.programsPart(n), p.containerdPart(n), p.coreImagesPart(n), p.authorityPart(),
 		p.apiServerPart(), p.controllersPart(), p.kubeletPart(n, p.localAPI), p.endpointPart(n), p.snapshotsPart(), vip,
 	}
 	var today strings.Builder
