@@ -63,7 +63,7 @@ func CheckDrain(ctx context.Context, c *kubeclient.Client, node string, opts Dra
 	}
 	var loose []string
 	for _, pod := range pods {
-		if metav1.GetControllerOf(&pod) == nil && (pod.Namespace != systemNamespace || pod.Name != probeName) {
+		if metav1.GetControllerOf(&pod) == nil && pod.DeletionTimestamp == nil && (pod.Namespace != systemNamespace || pod.Name != probeName) {
 			loose = append(loose, pod.Namespace+"/"+pod.Name)
 		}
 	}
@@ -138,12 +138,18 @@ func evictPod(ctx context.Context, c *kubeclient.Client, pod corev1.Pod) (held s
 
 // podsToMove leaves out those that belong to the node, and those that have ended.
 func podsToMove(ctx context.Context, c *kubeclient.Client, node string) ([]corev1.Pod, error) {
-	selector := url.QueryEscape("spec.nodeName=" + node + ",status.phase!=Succeeded,status.phase!=Failed")
-	list, err := c.Get[corev1.PodList](ctx, "/api/v1/pods?fieldSelector="+selector)
+	list, err := c.Get[corev1.PodList](ctx, "/api/v1/pods?fieldSelector="+url.QueryEscape("spec.nodeName="+node))
 	return slices.DeleteFunc(list.Items, func(pod corev1.Pod) bool {
 		owner := metav1.GetControllerOf(&pod)
-		return owner != nil && (owner.Kind == "DaemonSet" || owner.Kind == "Node")
+		return hasEnded(pod) || owner != nil && (owner.Kind == "DaemonSet" || owner.Kind == "Node")
 	}), err
+}
+
+// hasEnded is false for an evicted pod until its kubelet has let it go, which ends its grace period. Its containers
+// stop sooner. With the kubelet gone in between, its volumes would stay mounted, and a StatefulSet would wait for its name.
+func hasEnded(pod corev1.Pod) bool {
+	grace := pod.DeletionGracePeriodSeconds
+	return (pod.Status.Phase == corev1.PodSucceeded || pod.Status.Phase == corev1.PodFailed) && (grace == nil || *grace == 0)
 }
 
 type cordonPatch struct {
