@@ -79,6 +79,31 @@ pools: [{name: workers, count: 2, flavor: m1.xlarge}]`)
 	})
 }
 
+// TestTheControlPlaneLeavesLast holds a worker's drain up while both nodes of a cluster are being replaced.
+func TestTheControlPlaneLeavesLast(t *testing.T) {
+	longTest(t)
+	if !inSandbox(t) {
+		return
+	}
+	c := newCluster(t, "last", `
+openstack: {image: debian-12-kube, externalNetwork: public}
+api: {loadBalancer: vip}
+cloudProvider: none
+controlPlane: {count: 1, flavor: m1.xlarge}
+pools: [{name: workers, count: 1, flavor: m1.xlarge}]`)
+	c.apply(t)
+	c.deployWeb(t, 1)
+	c.kubectl("create", "poddisruptionbudget", "all-of-web", "--selector=app=web", "--min-available=1").ok(t)
+	c.edit(t, "m1.xlarge", "m1.large")
+	c.run("apply", "--yes", "--allow-delete", "--drain-timeout", "30s").expect(t, 1, "all-of-web")
+	onGuest("last-cp-1", "test -e /etc/kubernetes/manifests/kube-controller-manager.yaml").ok(t)
+
+	c.kubectl("delete", "poddisruptionbudget", "all-of-web").ok(t)
+	c.apply(t, "--allow-delete")
+	checkMembers(t, c, "last-cp-2")
+	equal(t, "the pod's node", c.get(t, "{.items[*].spec.nodeName}", "pods", "-l", "app=web"), "last-workers-2")
+}
+
 // TestDisasters loses one control plane, then the quorum, and then the whole cluster.
 func TestDisasters(t *testing.T) {
 	longTest(t)

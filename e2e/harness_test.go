@@ -13,8 +13,10 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"strings"
+	"syscall"
 	"testing"
 	"time"
 
@@ -39,6 +41,10 @@ func inSandbox(t *testing.T, flags ...string) bool {
 	// Indented, the inner run's verdicts are not counted a second time.
 	output := &indenter{prefix: "    | "}
 	sandbox.Stdout, sandbox.Stderr = output, output
+	// A test that times out runs no cleanup, and its cluster would go on using the cores.
+	runtime.LockOSThread() // Pdeathsig follows the thread.
+	defer runtime.UnlockOSThread()
+	sandbox.SysProcAttr = &syscall.SysProcAttr{Pdeathsig: syscall.SIGTERM}
 	if err := sandbox.Run(); err != nil {
 		t.Fatalf("in the sandbox: %v", err)
 	}
