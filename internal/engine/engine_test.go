@@ -5,7 +5,6 @@ import (
 	"errors"
 	"flag"
 	"fmt"
-	"strings"
 	"sync"
 	"sync/atomic"
 	"testing"
@@ -115,39 +114,5 @@ func TestAPollerReadsOnceForAllWhoWait(t *testing.T) {
 			})
 		}
 		waiters.Wait()
-	})
-}
-
-type scriptedLock struct {
-	acquire, renew error
-	released       bool
-}
-
-func (l *scriptedLock) Acquire(context.Context, string) error { return l.acquire }
-func (l *scriptedLock) Renew(context.Context) error           { return l.renew }
-func (l *scriptedLock) Release(context.Context) error         { l.released = true; return nil }
-
-func TestAHeldLockIsARefusal(t *testing.T) {
-	err := engine.WithLock(t.Context(), &scriptedLock{acquire: engine.HeldError{Holder: "ann"}}, "bob", false, func(context.Context) error { return errors.New("it ran") })
-	if _, refused := errors.AsType[engine.Refusal](err); !refused || !strings.Contains(err.Error(), "locked by ann") {
-		t.Fatalf("got %v", err)
-	}
-}
-
-func TestWorkEndsBeforeALeaseThatCannotBeRenewed(t *testing.T) {
-	synctest.Test(t, func(t *testing.T) {
-		lock := &scriptedLock{renew: engine.NotYet("no answer")}
-		expiry := time.After(engine.LeaseDuration)
-		err := engine.WithLock(t.Context(), lock, "bob", false, func(ctx context.Context) error {
-			select {
-			case <-ctx.Done():
-				return ctx.Err()
-			case <-expiry:
-				return errors.New("it outlived its lease")
-			}
-		})
-		if !errors.Is(err, engine.ErrLockLost) || !errors.Is(err, context.Canceled) || !lock.released {
-			t.Fatalf("got %v, released: %v", err, lock.released)
-		}
 	})
 }

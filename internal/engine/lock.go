@@ -41,25 +41,17 @@ func (e HeldError) Error() string {
 // WithLock runs work under the lock, and cancels it if the lease is lost. A
 // lock that is held is waited for if wait is set, and is a Refusal otherwise.
 func WithLock(ctx context.Context, lock Lock, holder string, wait bool, work func(context.Context) error) error {
-	if err := acquire(ctx, lock, holder, wait); err != nil {
+	since, err := acquire(ctx, lock, holder, wait)
+	if err != nil {
 		return err
 	}
-	// The lease is kept, and then freed, through Ctrl-C: calls in flight are still ending.
-	leased, endLease := context.WithCancel(context.WithoutCancel(ctx))
-	working, cancel := context.WithCancelCause(ctx)
-	defer cancel(nil)
-	renewed := make(chan struct{})
-	go func() {
-		defer close(renewed)
-		cancel(keepRenewing(leased, lock))
-	}()
-	err := work(working)
-	if cause := context.Cause(working); err != nil && errors.Is(cause, ErrLockLost) && !errors.Is(err, ErrLockLost) {
-		err = errors.Join(cause, err)
+	// Taking the lock may have used up much of its lease. No work has begun, so this renewal may come late.
+	if time.Since(since) > renewEvery {
+		since, err = renew(ctx, lock, time.Now().Add(giveUpAfter))
 	}
-	endLease()
-	<-renewed
-
+	if err == nil {
+		err = whileRenewing(ctx, lock, since, work)
+	}
 	releasing, done := context.WithTimeout(context.WithoutCancel(ctx), LeaseDuration)
 	defer done()
 	if failure := Retry(releasing, lock.Release); failure != nil {
@@ -68,10 +60,14 @@ func WithLock(ctx context.Context, lock Lock, holder string, wait bool, work fun
 	return err
 }
 
-func acquire(ctx context.Context, lock Lock, holder string, wait bool) error {
+// acquire and renew return when they asked for the lease: the far side may have started it at any time from then on.
+func acquire(ctx context.Context, lock Lock, holder string, wait bool) (since time.Time, _ error) {
 	told := false
-	return Await(ctx, longestLockWait, func(ctx context.Context) error {
-		err := Retry(ctx, func(ctx context.Context) error { return lock.Acquire(ctx, holder) })
+	err := Await(ctx, longestLockWait, func(ctx context.Context) error {
+		err := Retry(ctx, func(ctx context.Context) error {
+			since = time.Now()
+			return lock.Acquire(ctx, holder)
+		})
 		held, ok := errors.AsType[HeldError](err)
 		switch {
 		case !ok:
@@ -84,24 +80,46 @@ func acquire(ctx context.Context, lock Lock, holder string, wait bool) error {
 		}
 		return PassingAfter(held, time.Second)
 	})
+	return since, err
 }
 
-// keepRenewing returns when ctx ends or the lease is lost.
-func keepRenewing(ctx context.Context, lock Lock) error {
-	last := time.Now()
-	for Sleep(ctx, renewEvery) == nil {
-		asked := time.Now()
-		// A renewal is never cut short, or Release would not know the lock's state.
-		bounded, cancel := context.WithDeadline(context.WithoutCancel(ctx), last.Add(giveUpAfter))
-		err := Retry(bounded, lock.Renew)
-		cancel()
-		switch {
-		case errors.Is(err, ErrLockLost):
-			return err
-		case err != nil:
-			return fmt.Errorf("%w: renewing it: %w", ErrLockLost, err)
-		}
-		last = asked
+// renew ends at the deadline but not with ctx, or Release would not know the lock's state.
+func renew(ctx context.Context, lock Lock, deadline time.Time) (since time.Time, _ error) {
+	bounded, cancel := context.WithDeadline(context.WithoutCancel(ctx), deadline)
+	defer cancel()
+	err := Retry(bounded, func(ctx context.Context) error {
+		since = time.Now()
+		return lock.Renew(ctx)
+	})
+	if err != nil && !errors.Is(err, ErrLockLost) {
+		err = fmt.Errorf("%w: renewing it: %w", ErrLockLost, err)
 	}
-	return nil
+	return since, err
+}
+
+// whileRenewing keeps the lease until work returns, through Ctrl-C too: calls in flight are still ending.
+func whileRenewing(ctx context.Context, lock Lock, since time.Time, work func(context.Context) error) error {
+	leased, endLease := context.WithCancel(context.WithoutCancel(ctx))
+	working, cancel := context.WithCancelCause(ctx)
+	defer cancel(nil)
+	renewed := make(chan struct{})
+	go func() {
+		defer close(renewed)
+		cancel(keepRenewing(leased, lock, since))
+	}()
+	err := work(working)
+	if cause := context.Cause(working); err != nil && errors.Is(cause, ErrLockLost) && !errors.Is(err, ErrLockLost) {
+		err = errors.Join(cause, err)
+	}
+	endLease()
+	<-renewed
+	return err
+}
+
+// keepRenewing returns when ctx ends or the lease is lost. A slow answer shortens the pause after it, and not the time for the next.
+func keepRenewing(ctx context.Context, lock Lock, since time.Time) (err error) {
+	for err == nil && Sleep(ctx, time.Until(since.Add(renewEvery))) == nil {
+		since, err = renew(ctx, lock, since.Add(giveUpAfter))
+	}
+	return err
 }

@@ -89,7 +89,7 @@ func Await(ctx context.Context, timeout time.Duration, check func(context.Contex
 func Sleep(ctx context.Context, d time.Duration) error {
 	select {
 	case <-time.After(d):
-		return nil
+		return ctx.Err()
 	case <-ctx.Done():
 		return ctx.Err()
 	}

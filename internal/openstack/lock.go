@@ -154,7 +154,6 @@ func (l *lock) write(ctx context.Context, on lease) error {
 // age alone cannot decide, since a rival from the same second may have begun its work.
 func (l *lock) confirm(ctx context.Context) error {
 	var found leases
-	written := time.Now()
 	err := engine.Await(ctx, engine.LeaseDuration/2, func(ctx context.Context) (err error) {
 		if found, err = l.read(ctx); err != nil || len(found.rivals) == 0 {
 			return err
@@ -173,14 +172,8 @@ func (l *lock) confirm(ctx context.Context) error {
 	case !l.bare:
 		return engine.NotYet("the new lock was taken away")
 	}
-	if err := l.clear(ctx, found.expired); err != nil || l.bare || time.Since(written) < stillFresh {
-		return err
-	}
-	return l.write(ctx, l.held)
+	return l.clear(ctx, found.expired)
 }
-
-// stillFresh is the age up to which a lease passes for new. The engine counts from the end of Acquire.
-const stillFresh = 2 * time.Second
 
 func (l *lock) Renew(ctx context.Context) error {
 	if l.bare {
