@@ -50,7 +50,7 @@ func (w *world) census() []string {
 	for _, m := range monitors {
 		c.note("monitor", m.Header, m.Status, m.Type)
 	}
-	for _, credential := range p.credentials {
+	for _, credential := range p.credentials.all {
 		c.note("credential", rest.Header{Description: credential.Description})
 	}
 	slices.Sort(c.lines)
@@ -68,7 +68,7 @@ func newCensus(p *project) *census {
 	for _, head := range p.heads() {
 		c.known[head.ID] = cmp.Or(head.Name, head.Description)
 	}
-	for _, credential := range p.credentials {
+	for _, credential := range p.credentials.all {
 		c.known[credentialTag(credential.ID)] = credential.Description
 	}
 	for _, port := range p.ports {

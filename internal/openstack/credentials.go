@@ -1,6 +1,7 @@
 package openstack
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -97,6 +98,8 @@ func (k *keyring) planRevoke(g *engine.Graph, id, why string, after ...engine.Ne
 	switch owner, theirs := k.colleague(id); {
 	case theirs:
 		return nil, []Kept{{Kind: kindCredential, ID: id, Why: fmt.Sprintf("it belongs to %s, who %s", owner, remedy)}}
+	case k.hidden != nil && k.noted(id):
+		return nil, []Kept{{Kind: kindCredential, ID: id, Why: fmt.Sprintf("this login cannot list credentials; with one that can, %s %s", k.Session.UserName, remedy)}}
 	case !own:
 		return nil, nil
 	case k.Session.Restricted:
@@ -104,7 +107,7 @@ func (k *keyring) planRevoke(g *engine.Graph, id, why string, after ...engine.Ne
 	}
 	return g.Do(stepTo(engine.Delete, kindCredential, credential.Name, why, after...), func(ctx context.Context) error {
 		now, err := k.current(ctx)
-		if err != nil {
+		if err := cmp.Or(err, now.hidden); err != nil {
 			return err
 		}
 		return now.revoke(ctx, id)

@@ -95,7 +95,7 @@ func newTrial(t *testing.T, d design) *trial {
 	must(w.tryApply(neighbour))
 	w.issue(w.Cloud, neighbour, facts.Record{UID: "1"}, "")
 	p, decoys := w.inventory().project, map[string]bool{}
-	for _, head := range append(p.heads(), heads(p.credentials)...) {
+	for _, head := range append(p.heads(), heads(p.credentials.all)...) {
 		decoys[head.ID] = true
 	}
 	return &trial{w, d, decoys}

@@ -89,7 +89,7 @@ func (w *world) restore(path string) *Inventory {
 	w.check(json.Unmarshal(bytes.ReplaceAll(data, []byte(left.ProjectID), []byte(w.api.ProjectID)), &left))
 	inv := w.inventoryOf(w.demo, &project{
 		networks: left.Networks, subnets: left.Subnets, routers: left.Routers, ports: left.Ports, floatingIPs: left.FloatingIPs, groups: left.Groups,
-		servers: left.Servers, serverGroups: left.ServerGroups, volumes: left.Volumes, balancers: left.Balancers, credentials: left.Credentials,
+		servers: left.Servers, serverGroups: left.ServerGroups, volumes: left.Volumes, balancers: left.Balancers, credentials: credentialList{all: left.Credentials},
 	})
 	w.tamper = func(o *Observed) { o.Inventory, o.images, o.listeners = inv, left.Images, left.Forwarding }
 	return inv
@@ -123,7 +123,7 @@ func TestTodaysFormatHasAFixture(t *testing.T) {
 	p := o.project
 	left := leftBehind{
 		w.api.ProjectID, p.networks, p.subnets, p.routers, p.ports, p.floatingIPs, p.groups,
-		p.servers, p.serverGroups, p.volumes, p.balancers, p.credentials, o.images, o.listeners,
+		p.servers, p.serverGroups, p.volumes, p.balancers, p.credentials.all, o.images, o.listeners,
 	}
 	w.check(os.MkdirAll("testdata", 0o777))
 	w.check(os.WriteFile(path, append(must(json.MarshalIndent(left, "", " ")), '\n'), 0o666))

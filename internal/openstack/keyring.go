@@ -23,7 +23,15 @@ type keyring struct {
 	// resource tells the cluster from namesakes in other regions, which share Keystone.
 	resource string
 	own      []rest.Credential
-	ledger   ledger
+	// hidden says why own may lack some.
+	hidden error
+	ledger ledger
+}
+
+// credentialList is what Keystone shows of the login's user's credentials, or why it shows none.
+type credentialList struct {
+	all    []rest.Credential
+	hidden error
 }
 
 func (c *Cloud) keyringOf(inv *Inventory, record facts.Record) *keyring {
@@ -32,8 +40,9 @@ func (c *Cloud) keyringOf(inv *Inventory, record facts.Record) *keyring {
 	return k
 }
 
-func (k *keyring) see(credentials []rest.Credential, groups []rest.SecurityGroup) {
-	k.own, k.ledger = k.ownedBy(k.name, credentials)[k.resource], k.ledgerOf(k.name, k.uniqueName, groups)
+func (k *keyring) see(credentials credentialList, groups []rest.SecurityGroup) {
+	k.own, k.hidden = k.ownedBy(k.name, credentials.all)[k.resource], credentials.hidden
+	k.ledger = k.ledgerOf(k.name, k.uniqueName, groups)
 }
 
 // current is the keyring as it is now, for a step.
@@ -44,13 +53,20 @@ func (k keyring) current(ctx context.Context) (*keyring, error) {
 	return &k, cmp.Or(credentialsErr, groupsErr)
 }
 
-// listCredentials lists none on a cloud that has them turned off.
-func (c *Cloud) listCredentials(ctx context.Context) ([]rest.Credential, error) {
+// listCredentials does not fail on a cloud that has none, or that closes them to this login.
+func (c *Cloud) listCredentials(ctx context.Context) (credentialList, error) {
 	all, err := c.api.Credentials.List(ctx)
-	if rest.Is(err, http.StatusForbidden) || rest.Is(err, http.StatusNotFound) {
-		return nil, nil
+	if rest.Is(err, http.StatusNotFound) {
+		// Where a ledger names a credential, the cloud has them, and the answer is a broken proxy's.
+		groups, unread := c.api.Groups.List(ctx)
+		namesOne := func(g rest.SecurityGroup) bool { return c.markOf(g) != mark{} && len(ledger{g}.credentialIDs()) > 0 }
+		if unread != nil || slices.ContainsFunc(groups, namesOne) {
+			return credentialList{}, cmp.Or(unread, engine.Passing(err))
+		}
+	} else if !rest.Is(err, http.StatusForbidden) {
+		return credentialList{all: all}, err
 	}
-	return all, err
+	return credentialList{hidden: err}, nil
 }
 
 func credentialTag(id string) string { return "credential=" + id }
@@ -71,7 +87,7 @@ func (k *keyring) ownerTag(id string) string { return ownerKey(id) + "=" + k.me(
 // colleague names the owner of a credential that somebody else made for the cluster.
 func (k *keyring) colleague(id string) (name string, ok bool) {
 	owners := k.ledger.values(ownerKey(id))
-	if !slices.Contains(k.ledger.Tags, credentialTag(id)) || len(owners) == 0 {
+	if !k.noted(id) || len(owners) == 0 {
 		return "", false
 	}
 	userID, name, _ := strings.Cut(owners[0], ":")
@@ -81,8 +97,11 @@ func (k *keyring) colleague(id string) (name string, ok bool) {
 // vanished reports whether the login's user made this credential, and it has been deleted.
 func (k *keyring) vanished(id string) bool {
 	_, theirs := k.colleague(id)
-	return slices.Contains(k.ledger.Tags, credentialTag(id)) && !theirs && !slices.Contains(idsOf(k.own), id)
+	return k.hidden == nil && k.noted(id) && !theirs && !slices.Contains(idsOf(k.own), id)
 }
+
+// noted reports whether the ledger has a credential as one that was made for the cluster.
+func (k *keyring) noted(id string) bool { return slices.Contains(k.ledger.Tags, credentialTag(id)) }
 
 // strayOwners are tags that name the login's user as the owner of nothing, since a run died while revoking.
 func (k *keyring) strayOwners() []string {

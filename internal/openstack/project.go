@@ -24,8 +24,7 @@ type project struct {
 	volumes      []rest.Volume
 	snapshots    []rest.Snapshot
 	balancers    []rest.Balancer
-	// credentials are those of the login's user alone.
-	credentials []rest.Credential
+	credentials  credentialList
 
 	// noCinder and noOctavia say why this login cannot use those services.
 	noCinder, noOctavia error
