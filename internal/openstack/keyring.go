@@ -56,15 +56,20 @@ func (k keyring) current(ctx context.Context) (*keyring, error) {
 // listCredentials does not fail on a cloud that has none, or that closes them to this login.
 func (c *Cloud) listCredentials(ctx context.Context) (credentialList, error) {
 	all, err := c.api.Credentials.List(ctx)
-	if rest.Is(err, http.StatusNotFound) {
-		// Where a ledger names a credential, the cloud has them, and the answer is a broken proxy's.
-		groups, unread := c.api.Groups.List(ctx)
-		namesOne := func(g rest.SecurityGroup) bool { return c.markOf(g) != mark{} && len(ledger{g}.credentialIDs()) > 0 }
-		if unread != nil || slices.ContainsFunc(groups, namesOne) {
-			return credentialList{}, cmp.Or(unread, engine.Passing(err))
-		}
-	} else if !rest.Is(err, http.StatusForbidden) {
+	if rest.Is(err, http.StatusForbidden) {
+		return credentialList{hidden: err}, nil
+	}
+	if !rest.Is(err, http.StatusNotFound) {
 		return credentialList{all: all}, err
+	}
+	groups, unread := c.api.Groups.List(ctx)
+	if unread != nil {
+		return credentialList{}, unread
+	}
+	// Where a ledger names a credential, the cloud has them, and the 404 is a broken proxy's.
+	namesOne := func(g rest.SecurityGroup) bool { return c.markOf(g) != mark{} && len(ledger{g}.credentialIDs()) > 0 }
+	if slices.ContainsFunc(groups, namesOne) {
+		return credentialList{}, engine.Passing(err)
 	}
 	return credentialList{hidden: err}, nil
 }
