@@ -203,10 +203,13 @@ pools: [{name: workers, count: 1, flavor: m1.xlarge}]`)
 	step(t, "a controller manager that is ended frees its lease, and no pod is evicted without one", func(t *testing.T) {
 		// Those that run go on with the certificate that they have loaded, and new ones cannot start.
 		const serving = "/etc/kubernetes/controllers-serving.pem"
+		node := c.get(t, "{.items[0].spec.nodeName}", "pods", "-l", "app=web")
+		// The answer to this cordon is stale by the time of the drain.
+		c.kubectl("cordon", node).ok(t)
+		c.kubectl("wait", "node/"+node, "--for=jsonpath={.spec.taints[0].key}=node.kubernetes.io/unschedulable").ok(t)
 		onGuest("keep-cp-1", "cp "+serving+" /root/serving && : >"+serving).ok(t)
 		c.run("certs renew", "--yes").ok(t)
 		equal(t, "the holder", c.get(t, "{.spec.holderIdentity}", "-n", "kube-system", "lease", "kube-controller-manager"), "")
-		node := c.get(t, "{.items[0].spec.nodeName}", "pods", "-l", "app=web")
 		c.run("node drain", node, "--yes", "--drain-timeout", "3s").expect(t, 1, "no kube-controller-manager is at work")
 		equal(t, "evicted", c.get(t, "{.items[*].metadata.deletionTimestamp}", "pods", "-l", "app=web"), "")
 		onGuest("keep-cp-1", "cat /root/serving >"+serving).ok(t)

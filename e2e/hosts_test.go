@@ -10,6 +10,8 @@ import (
 	"strings"
 	"sync"
 	"testing"
+
+	"kubestead/internal/engine"
 )
 
 func sandboxHosts() []string { return strings.Fields(os.Getenv("SANDBOX_HOSTS")) }
@@ -174,6 +176,65 @@ func TestHostsDayTwo(t *testing.T) {
 		c.run("restore", append(saved, "--yes", "--allow-delete")...).ok(t)
 		checkMembers(t, c, "host-2")
 		watch.checkWrites(t)
+	})
+}
+
+// TestMaintenance has one apply reach what the file says, from wherever a host was left.
+func TestMaintenance(t *testing.T) {
+	longTest(t)
+	if !inSandbox(t, "--hosts", "3", "--host-image", "debian-12-kube") {
+		return
+	}
+	address := sandboxHosts()
+	c := newCluster(t, "metal", fmt.Sprintf(`
+controlPlane: {hosts: [{address: %s}]}
+pools: [{name: workers, hosts: [{address: %s}, {address: %s, maintenance: true}]}]`, address[0], address[1], address[2]))
+	c.args = []string{"--accept-new-host-keys"}
+	const node = "host-3"
+	begin := func(t *testing.T) { c.edit(t, "maintenance: false", "maintenance: true") }
+	end := func(t *testing.T) { c.edit(t, "maintenance: true", "maintenance: false") }
+	leaves := func(t *testing.T, cordoned string) {
+		t.Helper()
+		c.apply(t)
+		equal(t, "cordoned", c.get(t, "{.spec.unschedulable}", "node", node), cordoned)
+		c.settled(t)
+	}
+	webPods := func(t *testing.T) []string {
+		return strings.Fields(c.get(t, "{.items[*].metadata.name}", "pods", "-l", "app=web", "--field-selector=spec.nodeName="+node))
+	}
+
+	t.Run("a new host joins drained", func(t *testing.T) { leaves(t, "true") })
+	t.Run("it ends although the kubelet was stopped", func(t *testing.T) {
+		onGuest(node, "systemctl stop kubelet").ok(t)
+		end(t)
+		leaves(t, "")
+	})
+	t.Run("a drain that has failed is taken up again", func(t *testing.T) {
+		c.deployWeb(t, 2)
+		c.kubectl("create", "poddisruptionbudget", "all-of-web", "--selector=app=web", "--min-available=2").ok(t)
+		begin(t)
+		c.run("apply", "--yes", "--drain-timeout", "3s").expect(t, 1, "all-of-web")
+		c.kubectl("delete", "poddisruptionbudget", "all-of-web").ok(t)
+		equal(t, "pods before", len(webPods(t)), 1)
+		leaves(t, "true")
+		equal(t, "pods after", len(webPods(t)), 0)
+		end(t)
+		leaves(t, "")
+	})
+	t.Run("neither a user's cordon nor a pod that comes back holds a drain up", func(t *testing.T) {
+		c.kubectl("patch", "deployment", "web", "-p", `{"spec": {"replicas": 1, "template": {"spec": {
+			"nodeSelector": {"kubernetes.io/hostname": "`+node+`"}, "tolerations": [{"operator": "Exists"}]}}}}`).ok(t)
+		c.kubectl("rollout", "status", "deployment/web", "--timeout=3m").ok(t)
+		before := webPods(t)
+		c.kubectl("cordon", node).ok(t)
+		begin(t)
+		c.apply(t, "--drain-timeout", "1m")
+		equal(t, "it was evicted", slices.Contains(webPods(t), before[0]), false)
+		c.settled(t)
+		end(t)
+		leaves(t, "true")
+		begin(t)
+		equal(t, "drained the next time", disruptions(c.plan(t), engine.Drains), node)
 	})
 }
 

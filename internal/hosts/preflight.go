@@ -123,6 +123,9 @@ func (all Hosts) Check(cluster *api.Cluster, record facts.Record, servers []stri
 		}
 	}
 	f.checkClocks(all.usable())
+	if cluster.Spec.OnHosts() && !slices.ContainsFunc(all, func(h *Host) bool { return h.Path != "" && !h.Entry.Maintenance }) {
+		f.Problems.Add("controlPlane.hosts", "all hosts are in maintenance, so cluster DNS would have nowhere to run; leave one out, or use `kubestead node drain`")
+	}
 	return f
 }
 

@@ -68,6 +68,16 @@ func TestPreflight(t *testing.T) {
 	}
 }
 
+func TestOneHostMustStayOutOfMaintenance(t *testing.T) {
+	cluster, all, _ := sound()
+	for i, h := range all {
+		h.Entry.Maintenance = true
+		if problems := all.Check(cluster, facts.Record{}, nil).Problems; (len(problems) > 0) != (i == len(all)-1) {
+			t.Errorf("with %d of %d in maintenance: %v", i+1, len(all), problems)
+		}
+	}
+}
+
 func TestTheNewestRecordCounts(t *testing.T) {
 	holding := func(cluster, uid string, revision int) *Host {
 		return &Host{claim: &claim{Cluster: cluster, UID: uid}, record: storedRecord{revision, facts.Record{UID: uid, CA: fmt.Sprint(revision)}}}

@@ -21,18 +21,6 @@ import (
 // DefaultDrainTime is how long pods get to leave a node.
 const DefaultDrainTime = 10 * time.Minute
 
-// cordonAnnotation says why we cordoned a Node, so that a later run can undo
-// that, and leaves alone what a person cordoned.
-const cordonAnnotation = "kubestead/cordoned-for"
-
-// The values of cordonAnnotation. An apply uncordons such a node once the reason has passed.
-const (
-	forUpgrade     = "upgrade"
-	forMaintenance = "maintenance"
-	forMigration   = "migration"
-	forEviction    = "eviction"
-)
-
 // DrainOptions are the user's say in a drain.
 type DrainOptions struct {
 	// Force also evicts pods that no controller will make again.
@@ -81,41 +69,43 @@ func drain(ctx context.Context, c *kubeclient.Client, node, reason string, opts 
 	if err := cordon(ctx, c, node, reason); err != nil {
 		return err
 	}
+	// Only these go. A pod that tolerates the cordon, or names the node, may get one successor after another there.
+	var first []corev1.Pod
 	return engine.Await(ctx, cmp.Or(opts.Timeout, DefaultDrainTime), func(ctx context.Context) error {
 		pods, err := podsToMove(ctx, c, node)
 		if err != nil || len(pods) == 0 {
 			return err
 		}
-		if err := cordonIsNoticed(ctx, c, node); err != nil {
-			return err
-		}
-		var held, ending []string
-		for _, pod := range pods {
-			name := pod.Namespace + "/" + pod.Name
-			if why, err := evictPod(ctx, c, pod); err != nil {
-				return fmt.Errorf("evicting %s: %w", name, err)
-			} else if why != "" {
-				held = append(held, name+": "+why)
-			} else {
-				ending = append(ending, name)
+		if first == nil {
+			if err := cordonIsNoticed(ctx, c, node); err != nil {
+				return err
 			}
+			first = slices.Clone(pods)
 		}
-		if len(held) > 0 {
-			return engine.PassingAfter(errors.New(strings.Join(held, "; ")), time.Second)
-		}
-		return engine.NotYet("still ending: %s", strings.Join(ending, ", "))
+		return evictPods(ctx, c, slices.DeleteFunc(pods, func(pod corev1.Pod) bool {
+			return !slices.ContainsFunc(first, func(other corev1.Pod) bool { return other.UID == pod.UID })
+		}))
 	})
 }
 
-// cordonIsNoticed looks for the taint with which a controller manager answers a cordon. None may be
-// at work just after one has stopped, and an evicted pod would then stay in its Services and get no successor.
-func cordonIsNoticed(ctx context.Context, c *kubeclient.Client, name string) error {
-	node, err := c.Find[corev1.Node](ctx, nodesPath+"/"+name)
-	if err != nil || node == nil || !node.Spec.Unschedulable {
-		return err
+// evictPods gives a Passing error unless there are none.
+func evictPods(ctx context.Context, c *kubeclient.Client, pods []corev1.Pod) error {
+	var held, ending []string
+	for _, pod := range pods {
+		name := pod.Namespace + "/" + pod.Name
+		if why, err := evictPod(ctx, c, pod); err != nil {
+			return fmt.Errorf("evicting %s: %w", name, err)
+		} else if why != "" {
+			held = append(held, name+": "+why)
+		} else {
+			ending = append(ending, name)
+		}
 	}
-	if !hasTaint(node.Spec.Taints, corev1.Taint{Key: corev1.TaintNodeUnschedulable, Effect: corev1.TaintEffectNoSchedule}) {
-		return engine.NotYet("its pods stay, since no kube-controller-manager is at work to replace them")
+	switch {
+	case len(held) > 0:
+		return engine.PassingAfter(errors.New(strings.Join(held, "; ")), time.Second)
+	case len(ending) > 0:
+		return engine.NotYet("still ending: %s", strings.Join(ending, ", "))
 	}
 	return nil
 }
@@ -150,41 +140,6 @@ func podsToMove(ctx context.Context, c *kubeclient.Client, node string) ([]corev
 func hasEnded(pod corev1.Pod) bool {
 	grace := pod.DeletionGracePeriodSeconds
 	return (pod.Status.Phase == corev1.PodSucceeded || pod.Status.Phase == corev1.PodFailed) && (grace == nil || *grace == 0)
-}
-
-type cordonPatch struct {
-	Metadata struct {
-		// A nil value removes an annotation.
-		Annotations map[string]*string `json:"annotations"`
-	} `json:"metadata"`
-	Spec struct {
-		Unschedulable bool `json:"unschedulable"`
-	} `json:"spec"`
-}
-
-// cordon with an empty reason is one that the user asked for. That replaces a cordon of ours, and no apply undoes it.
-func cordon(ctx context.Context, c *kubeclient.Client, name, reason string) error {
-	node, err := c.Find[corev1.Node](ctx, nodesPath+"/"+name)
-	if err != nil || node == nil || node.Spec.Unschedulable && reason != "" {
-		return err
-	}
-	var patch cordonPatch
-	patch.Spec.Unschedulable, patch.Metadata.Annotations = true, map[string]*string{cordonAnnotation: nil}
-	if reason != "" {
-		patch.Metadata.Annotations[cordonAnnotation] = &reason
-	}
-	return c.Merge(ctx, nodesPath+"/"+name, patch)
-}
-
-// uncordon undoes a cordon of ours, and no other.
-func uncordon(ctx context.Context, c *kubeclient.Client, name string) error {
-	node, err := c.Find[corev1.Node](ctx, nodesPath+"/"+name)
-	if err != nil || node == nil || node.Annotations[cordonAnnotation] == "" {
-		return err
-	}
-	var patch cordonPatch
-	patch.Metadata.Annotations = map[string]*string{cordonAnnotation: nil}
-	return c.Merge(ctx, nodesPath+"/"+name, patch)
 }
 
 func (p *planner) planDrain(node string, client clientValue, reason, detail string, after ...engine.Need) engine.Need {

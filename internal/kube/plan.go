@@ -148,12 +148,21 @@ func Plan(g *engine.Graph, in Inputs) *Planned {
 		served, client = controlPlane, engine.Derive(client.Get, client, controlPlane)
 	}
 
+	register := func(n *Node, after ...engine.Need) {
+		marked := p.planMarks(n, direct, after...)
+		done = append(done, marked)
+		// planKubelets has those that are in service.
+		if !n.inService() && p.Restore == nil {
+			done = append(done, p.planCordon(n, direct, false, append(after, marked)...))
+		}
+	}
 	for _, n := range p.controlPlane {
-		done = append(done, p.planMarks(n, direct, prepared[n], p.registers(n, controlPlane)))
+		register(n, prepared[n], p.registers(n, controlPlane))
 	}
 	for _, n := range p.workers {
 		kubelet, switched := p.planWorker(n, prepared[n], served, client)
-		done = append(done, switched, p.planMarks(n, direct, kubelet))
+		done = append(done, switched)
+		register(n, kubelet)
 	}
 
 	planned := &Planned{Client: client, Authority: p.authority, planner: p, direct: direct}

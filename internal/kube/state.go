@@ -58,6 +58,14 @@ func Observe(ctx context.Context, c *kubeclient.Client) (*State, error) {
 	return s, group.Wait()
 }
 
+// observed is a node's Node, or nil if it has none or Kubernetes could not be asked.
+func (p *planner) observed(n *Node) *corev1.Node {
+	if p.State == nil {
+		return nil
+	}
+	return p.State.Nodes[n.Name]
+}
+
 func listNodes(ctx context.Context, c *kubeclient.Client) (map[string]*corev1.Node, error) {
 	list, err := c.Get[corev1.NodeList](ctx, nodesPath)
 	nodes := make(map[string]*corev1.Node, len(list.Items))
@@ -99,7 +107,11 @@ type metadataPatch struct {
 }
 
 func stampCluster(ctx context.Context, c *kubeclient.Client, stamp, value string) error {
-	return c.Merge(ctx, systemPath, map[string]metadataPatch{"metadata": {Annotations: map[string]string{stamp: value}}})
+	return annotate(ctx, c, systemPath, stamp, value)
+}
+
+func annotate(ctx context.Context, c *kubeclient.Client, path, key, value string) error {
+	return c.Merge(ctx, path, map[string]metadataPatch{"metadata": {Annotations: map[string]string{key: value}}})
 }
 
 // nodeIsReady gives a Passing error until it is, with the given release of the kubelet if that is not empty.

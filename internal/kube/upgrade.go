@@ -1,6 +1,7 @@
 package kube
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -76,10 +77,7 @@ func (p *planner) planKubelets(client clientValue, prepared map[*Node]engine.Nee
 
 // planKubelet drains for a new minor release, as Kubernetes requires, unless the pods have nowhere to go.
 func (p *planner) planKubelet(n *Node, client clientValue, after engine.Need) (done engine.Need) {
-	var node *corev1.Node
-	if p.State != nil {
-		node = p.State.Nodes[n.Name]
-	}
+	node := p.observed(n)
 	behind := node != nil && kubeletRelease(node) != p.components.Kubernetes
 	drains := behind && len(p.Nodes) > 1 && (versions.Components{Kubernetes: kubeletRelease(node)}).Minor() != p.components.Minor()
 	if drains {
@@ -107,20 +105,7 @@ func (p *planner) planKubelet(n *Node, client clientValue, after engine.Need) (d
 			return n.Link.Get().explain(ctx, err, kubeletLog)
 		})
 	}
-
-	inMaintenance := n.Host != nil && n.Host.Maintenance
-	step := engine.Step{Name: n.Name + ": uncordon", Needs: []engine.Need{done, after, client}}
-	switch {
-	case inMaintenance && node != nil && !node.Spec.Unschedulable:
-		return p.planDrain(n.Name, client, forMaintenance, "for maintenance", done, after)
-	case inMaintenance || node == nil:
-		return done
-	case node.Annotations[cordonAnnotation] != "":
-		step.Changes = engine.Changing(engine.Update, "node", n.Name, "uncordon: it was cordoned for "+node.Annotations[cordonAnnotation])
-	case !drains:
-		return done
-	}
-	return p.g.Do(step, func(ctx context.Context) error { return uncordon(ctx, client.Get(), n.Name) })
+	return cmp.Or(p.planCordon(n, client, drains, done, after), done)
 }
 
 // planReconnect restarts a worker's kubelet before its drain. After the API servers' many restarts
