@@ -19,7 +19,7 @@ type Workload struct {
 	Present bool   `json:"present"`
 	Ready   int    `json:"ready"`
 	Wanted  int    `json:"wanted"`
-	// Settled says that the counts are about the newest spec, and that every pod has it.
+	// Settled says that the counts are about the newest spec, and that every pod which is to get it has it.
 	Settled bool `json:"-"`
 	// HostNetwork says that its pods need no pod network.
 	HostNetwork bool `json:"-"`
@@ -69,8 +69,12 @@ type workload struct {
 	Metadata metav1.ObjectMeta
 	Spec     struct {
 		Replicas       int
-		UpdateStrategy struct{ Type string }
-		Template       struct{ Spec struct{ HostNetwork bool } }
+		Paused         bool
+		UpdateStrategy struct {
+			Type          string
+			RollingUpdate struct{ Partition int }
+		}
+		Template struct{ Spec struct{ HostNetwork bool } }
 	}
 	Status struct {
 		ObservedGeneration                                          int64
@@ -86,14 +90,14 @@ func (c *Client) Workload(ctx context.Context, r Ref) (Workload, error) {
 	if found == nil || err != nil {
 		return w, err
 	}
-	status := found.Status
 	w.Present, w.HostNetwork = true, found.Spec.Template.Spec.HostNetwork
-	w.Ready, w.Wanted = status.ReadyReplicas, found.Spec.Replicas
-	current := status.UpdatedReplicas == w.Wanted && status.Replicas == w.Wanted
+	spec, status := found.Spec, found.Status
+	w.Ready, w.Wanted = status.ReadyReplicas, spec.Replicas
+	current := status.UpdatedReplicas >= w.Wanted-spec.UpdateStrategy.RollingUpdate.Partition && status.Replicas == w.Wanted
 	if r.Kind == "DaemonSet" {
 		w.Ready, w.Wanted = status.NumberReady, status.DesiredNumberScheduled
 		current = status.UpdatedNumberScheduled == w.Wanted
 	}
-	w.Settled = status.ObservedGeneration == found.Metadata.Generation && (current || found.Spec.UpdateStrategy.Type == "OnDelete")
+	w.Settled = status.ObservedGeneration == found.Metadata.Generation && (current || spec.Paused || spec.UpdateStrategy.Type == "OnDelete")
 	return w, nil
 }
