@@ -138,6 +138,9 @@ func TestHostsDayTwo(t *testing.T) {
 	}
 	c := newCluster(t, "metal", "api: {addresses: ["+os.Getenv("SANDBOX_VIP")+"]}\ncontrolPlane: {"+entries(1)+"}")
 	c.args = []string{"--accept-new-host-keys"}
+	for n := range sandboxHosts() {
+		onGuest(fmt.Sprint("host-", n+1), `sed -i '1i echo "Welcome: this host is: watched"' /root/.bashrc /home/debian/.bashrc`).ok(t)
+	}
 	c.apply(t)
 	c.deployWeb(t, 1)
 	watch := watchCluster(t, c)

@@ -47,12 +47,27 @@ func (h *Host) Stream(ctx context.Context, s *Script, stdout io.Writer) error {
 	writing, fail := context.WithCancelCause(ctx)
 	defer fail(nil)
 	// The braces make the shell read all of it before it starts: half a script never runs.
-	script := strings.NewReader("{\n" + prelude + s.String() + "} </dev/null\n")
-	err := h.exec(writing, []string{"-s"}, script, watchedWriter{stdout, fail})
+	script := strings.NewReader("{\nprintf '\\0'\n" + prelude + s.String() + "} </dev/null\n")
+	err := h.exec(writing, []string{"-s"}, script, &scriptOutput{to: watchedWriter{stdout, fail}})
 	if ctx.Err() == nil && writing.Err() != nil {
 		return context.Cause(writing)
 	}
 	return err
+}
+
+// scriptOutput drops all up to the zero byte that a script prints first. That is the login shell's, whose startup files may print anything.
+type scriptOutput struct {
+	to    io.Writer
+	begun bool
+}
+
+func (o *scriptOutput) Write(p []byte) (int, error) {
+	own := p
+	if !o.begun {
+		_, own, o.begun = bytes.Cut(p, []byte{0})
+	}
+	n, err := o.to.Write(own)
+	return len(p) - len(own) + n, err
 }
 
 // watchedWriter reports its failure at once. The session would only stop reading,
@@ -160,7 +175,6 @@ func (h *Host) Ask(ctx context.Context, questions Questions) (map[string]string,
 		return nil, err
 	}
 	answers := make(map[string]string, len(questions))
-	// What comes before the first name is the login shell's own chatter.
 	for fields := strings.Split(printed, "\x00")[1:]; len(fields) >= 2; fields = fields[2:] {
 		answers[fields[0]] = strings.TrimSpace(fields[1])
 	}

@@ -51,7 +51,7 @@ func (l *lock) take(ctx context.Context, h *Host) error {
 else
 	printf 'held by: '; tail -n 1 "$lease"
 fi`))
-	if _, holder, held := strings.Cut(said, "held by: "); held {
+	if holder, held := strings.CutPrefix(said, "held by: "); held {
 		return engine.HeldError{Holder: strings.TrimSpace(holder)}
 	}
 	return err

@@ -76,6 +76,7 @@ func (m *Machine) run(offered ssh.NewChannel) {
 	if err != nil {
 		return
 	}
+	_, _ = io.WriteString(session, "Welcome! This comes from a login shell's startup file.\n")
 	sh := exec.Command("/bin/sh")
 	sh.Stdin = bytes.NewReader(systemPath.ReplaceAll(script, []byte("${1}"+m.Root+"${2}")))
 	sh.Env, sh.Stdout, sh.Stderr = []string{}, session, session.Stderr()
