@@ -136,6 +136,20 @@ pools: [{name: workers, count: 1, flavor: m1.xlarge}]`)
 		checkMembers(t, c, "luck-cp-3", "luck-cp-5", "luck-cp-6")
 		watch.checkWrites(t)
 	})
+	step(t, "of members that do not answer, the one that got furthest is restored", func(t *testing.T) {
+		const stop = "systemctl stop kubelet; pkill -9 -x kube-apiserver; pkill -x etcd; while pgrep -x etcd; do sleep 0.1; done"
+		onGuest("luck-cp-3", stop).ok(t)
+		eventually(t, func() error {
+			return c.kubectl("label", "--overwrite", "secret", "precious", "age=late", "--request-timeout=3s").err()
+		})
+		// This one keeps its database locked, as one does that has started without a quorum.
+		onGuest("luck-cp-5", "systemctl stop kubelet; pkill -STOP -x etcd").ok(t)
+		onGuest("luck-cp-6", stop).ok(t)
+		restored := c.run("restore", "--yes")
+		restored.expect(t, 0, "luck is restored")
+		equal(t, "a warning", strings.Contains(restored.stdout+restored.stderr, "cannot be read"), false)
+		equal(t, "the last write", c.get(t, "{.metadata.labels.age}", "secret", "precious"), "late")
+	})
 	step(t, "backup, destroy, restore", func(t *testing.T) {
 		saved := backUp(t, c)
 		c.run("destroy", "--yes").ok(t)

@@ -90,6 +90,9 @@ func (c *Cluster) Plan(ctx context.Context, scope Scope) (*Plan, error) {
 	if err != nil {
 		return nil, err
 	}
+	if scope.restore != nil {
+		warnings = append(warnings, scope.restore.readRevisions(ctx, s)...)
+	}
 	plan, err := c.plan(s, scope)
 	if err != nil {
 		return nil, err

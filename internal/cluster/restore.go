@@ -10,6 +10,7 @@ import (
 
 	"kubestead/api"
 	"kubestead/internal/addons"
+	"kubestead/internal/artifacts"
 	"kubestead/internal/backup"
 	"kubestead/internal/engine"
 	"kubestead/internal/kube"
@@ -29,6 +30,8 @@ type restoration struct {
 	authority *kube.Authority
 	// snapshots has each node's copy of the one that was named.
 	snapshots []kube.Snapshot
+	// revisions are those of the nodes' own data, where that is the source.
+	revisions map[string]int64
 }
 
 // Restore replaces etcd's data, making any machines that are missing, and then goes on as Apply.
@@ -88,7 +91,7 @@ func (r *restoration) prepare(s *survey, in *kube.Inputs, prelude bool) error {
 			restore.Detail = fmt.Sprintf("the snapshot %s of %s", r.Snapshot, r.snapshots[at].Taken.UTC().Format(time.DateTime+" MST"))
 		}
 	default:
-		restore.Node = s.mostAdvanced(staying)
+		restore.Node = r.mostAdvanced(s, staying)
 		restore.Detail = "what " + cmp.Or(restore.Node, "the best member") + " has"
 	}
 	if r.Backup == nil && restore.Node == "" && !prelude {
@@ -98,10 +101,32 @@ func (r *restoration) prepare(s *survey, in *kube.Inputs, prelude bool) error {
 	return nil
 }
 
-// mostAdvanced names the node whose member has the latest revision or, if none answers, the first with any data.
-func (s *survey) mostAdvanced(nodes []string) (best string) {
+// readRevisions finds how far each member got, if there is a choice to make. It warns of data that cannot be read.
+func (r *restoration) readRevisions(ctx context.Context, s *survey) (warnings []string) {
+	holders := slices.DeleteFunc(s.controlPlane(), func(l *kube.Link) bool { return !l.State.HasData() })
+	if r.Backup != nil || r.Snapshot != "" || len(holders) < 2 {
+		return nil
+	}
+	r.revisions = map[string]int64{}
+	for _, link := range holders {
+		name := link.Machine.Name
+		if member, answers := s.etcd[name]; answers {
+			r.revisions[name] = member.Revision
+			continue
+		}
+		var err error
+		image := artifacts.ImageNamed(s.record.Components, s.cluster.Spec.Artifacts.ImageRepository, artifacts.Etcd)
+		if r.revisions[name], err = link.StoredRevision(ctx, image); err != nil {
+			warnings = append(warnings, fmt.Sprintf("the data of %s may be newer than the others', but cannot be read: %v", name, err))
+		}
+	}
+	return warnings
+}
+
+// mostAdvanced names the node whose data has the latest revision.
+func (r *restoration) mostAdvanced(s *survey, nodes []string) (best string) {
 	for _, name := range nodes {
-		if link := s.links[name]; link != nil && link.State.HasData() && (best == "" || s.etcd[name].Revision > s.etcd[best].Revision) {
+		if link := s.links[name]; link != nil && link.State.HasData() && (best == "" || r.revisions[name] > r.revisions[best]) {
 			best = name
 		}
 	}

@@ -3,6 +3,7 @@ package kube
 import (
 	"context"
 	"crypto/rand"
+	"encoding/json"
 	"fmt"
 	"io"
 	"slices"
@@ -45,6 +46,22 @@ type Restore struct {
 
 // HasData reports whether the node has any of etcd's data, in use or set aside.
 func (s NodeState) HasData() bool { return s.etcdData }
+
+// StoredRevision reads from the disk how far a member got that does not answer. One that has started without
+// a quorum never does, and keeps its database locked, so this looks at a copy. etcdutl also checks that it is whole.
+func (l *Link) StoredRevision(ctx context.Context, etcd artifacts.Image) (int64, error) {
+	s := new(host.Script).Set("image", etcd.Ref).Shell(withImage).Shell(`cd ` + etcdDir + `; umask 077; mkdir -p ` + restoringDir + `
+copy=$(mktemp -p ` + restoringDir + `); trap 'rm -f "$copy"' EXIT
+if [ -e member/snap/db ]; then cp member/snap/db "$copy"; else cp ` + formerData + `/snap/db "$copy"; fi
+with_image "$image" usr/local/bin/etcdutl snapshot status --write-out json "$copy"`)
+	said, err := l.Host.Run(ctx, s)
+	if err != nil {
+		return 0, err
+	}
+	var status struct{ Revision int64 }
+	err = json.Unmarshal([]byte(said), &status)
+	return status.Revision, err
+}
 
 // IsMember reports whether the node was set up as a member of etcd.
 func (s NodeState) IsMember() bool { return s.has(partEtcd) }
