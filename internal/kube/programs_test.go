@@ -18,12 +18,18 @@ import (
 	"kubestead/internal/testkit/sshtest"
 )
 
-func TestANodeInstallsOnlyWhatHasThePublishedChecksum(t *testing.T) {
-	m := sshtest.NewMachine(t, "curl", "openssl", "sha256sum")
+func logInTo(t *testing.T, m *sshtest.Machine) *host.Host {
+	t.Helper()
 	keys, err := host.Pinned(m.HostKey)
 	must(t, err)
 	node := host.New(host.Target{Address: m.Address, User: "root", Signers: []ssh.Signer{m.Key}, HostKeys: keys, Dial: new(net.Dialer).DialContext})
-	defer node.Close()
+	t.Cleanup(node.Close)
+	return node
+}
+
+func TestANodeInstallsOnlyWhatHasThePublishedChecksum(t *testing.T) {
+	m := sshtest.NewMachine(t, "curl", "openssl", "sha256sum")
+	node := logInTo(t, m)
 	served := map[string]string{"/good": "the program", "/bad": "another", "/sum": fmt.Sprintf("%x", sha256.Sum256([]byte("the program")))}
 	mirror := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) { fmt.Fprint(w, served[r.URL.Path]) }))
 	defer mirror.Close()

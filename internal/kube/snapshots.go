@@ -79,12 +79,14 @@ func (l *Link) Snapshots(ctx context.Context) ([]Snapshot, error) {
 
 // FetchSnapshot takes a fresh snapshot, and sends it to the writer that open gives for its size.
 func (l *Link) FetchSnapshot(ctx context.Context, open func(size int64) (io.Writer, error)) error {
-	name := ".backup-" + rand.Text()
+	const prefix = ".backup-"
+	name := prefix + rand.Text()
 	file := snapshotDir + "/" + name + ".db"
 	defer func() {
 		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), etcdCallTime)
 		defer cancel()
-		_, _ = l.Host.Run(ctx, host.Command("rm", "-f", file, file+".part"))
+		// A run that was killed has left its own. One of today's may belong to a run that is still at work.
+		_, _ = l.Host.Run(ctx, host.Command("rm", "-f", file, file+".part").Command("find", snapshotDir, "-name", prefix+"*", "-mtime", "+0", "-delete"))
 	}()
 	if err := l.saveSnapshot(ctx, name); err != nil {
 		return err
