@@ -206,13 +206,13 @@ pools: [{name: workers, hosts: [{address: %s}, {address: %s, maintenance: true}]
 		return strings.Fields(c.get(t, "{.items[*].metadata.name}", "pods", "-l", "app=web", "--field-selector=spec.nodeName="+node))
 	}
 
-	t.Run("a new host joins drained", func(t *testing.T) { leaves(t, "true") })
-	t.Run("it ends although the kubelet was stopped", func(t *testing.T) {
+	step(t, "a new host joins drained", func(t *testing.T) { leaves(t, "true") })
+	step(t, "it ends although the kubelet was stopped", func(t *testing.T) {
 		onGuest(node, "systemctl stop kubelet").ok(t)
 		end(t)
 		leaves(t, "")
 	})
-	t.Run("a drain that has failed is taken up again", func(t *testing.T) {
+	step(t, "a drain that has failed is taken up again", func(t *testing.T) {
 		c.deployWeb(t, 2)
 		c.kubectl("create", "poddisruptionbudget", "all-of-web", "--selector=app=web", "--min-available=2").ok(t)
 		begin(t)
@@ -224,7 +224,7 @@ pools: [{name: workers, hosts: [{address: %s}, {address: %s, maintenance: true}]
 		end(t)
 		leaves(t, "")
 	})
-	t.Run("neither a user's cordon nor a pod that comes back holds a drain up", func(t *testing.T) {
+	step(t, "neither a user's cordon nor a pod that comes back holds a drain up", func(t *testing.T) {
 		c.kubectl("patch", "deployment", "web", "-p", `{"spec": {"replicas": 1, "template": {"spec": {
 			"nodeSelector": {"kubernetes.io/hostname": "`+node+`"}, "tolerations": [{"operator": "Exists"}]}}}}`).ok(t)
 		c.kubectl("rollout", "status", "deployment/web", "--timeout=3m").ok(t)
