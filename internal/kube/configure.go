@@ -2,6 +2,7 @@ package kube
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"net/netip"
 	"sync"
@@ -12,6 +13,7 @@ import (
 	"kubestead/api"
 	"kubestead/internal/artifacts"
 	"kubestead/internal/engine"
+	"kubestead/internal/host"
 	"kubestead/internal/kubeclient"
 )
 
@@ -45,9 +47,14 @@ func (p *Planned) ensure(step engine.Step, wanted func(*State) bool, run func(co
 	})
 }
 
+// runKubeadm is for phases that call the API, and may be repeated. kubeadm gives up on an API
+// server that is busy for ten seconds, and its exit status does not tell that from a lasting fault.
 func (p *Planned) runKubeadm(ctx context.Context, phases ...string) error {
 	leader := p.leader.Link.Get()
 	_, err := leader.Host.Run(ctx, p.kubeadm(leader, phases...))
+	if _, failed := errors.AsType[*host.ExitError](err); failed {
+		return engine.Passing(err)
+	}
 	return err
 }
 

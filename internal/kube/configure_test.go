@@ -2,10 +2,15 @@ package kube
 
 import (
 	"context"
+	"fmt"
+	"os"
 	"strings"
 	"sync/atomic"
 	"testing"
 	"testing/synctest"
+
+	"kubestead/internal/engine"
+	"kubestead/internal/testkit/sshtest"
 )
 
 func TestATryThatHangsDoesNotHoldUpTheNext(t *testing.T) {
@@ -23,4 +28,16 @@ func TestATryThatHangsDoesNotHoldUpTheNext(t *testing.T) {
 			}
 		})
 	}
+}
+
+func TestKubeadmIsRunAgainWhenTheAPIWasSlow(t *testing.T) {
+	m := sshtest.NewMachine(t, "sync")
+	p, l := samplePlanner(t, NodeState{})
+	l.Host, p.leader.Link = logInTo(t, m), engine.Known(l)
+	const failsOnce = "#!/bin/sh\ncd %q\n[ -e tried ] || { : >tried; echo context deadline exceeded >&2; exit 1; }\n"
+	must(t, os.MkdirAll(m.Root+"/usr/local/bin", 0o700))
+	must(t, os.WriteFile(m.Root+"/usr/local/bin/kubeadm", fmt.Appendf(nil, failsOnce, m.Root), 0o700))
+
+	p.g.Do(engine.Step{Name: "coredns"}, func(ctx context.Context) error { return (&Planned{planner: p}).runKubeadm(ctx, "addon coredns") })
+	must(t, p.g.Run(t.Context(), 1))
 }

@@ -51,7 +51,8 @@ func TestWhatRealServersGet(t *testing.T) {
 	}
 }
 
-func describeNode(t *testing.T, state NodeState) string {
+// samplePlanner has three control-plane nodes, and gives a link to the first.
+func samplePlanner(t *testing.T, state NodeState) (*planner, *Link) {
 	cluster := &api.Cluster{Metadata: api.Metadata{Name: "demo"}}
 	cluster.Spec.API.LoadBalancer, cluster.Spec.CloudProvider, cluster.Spec.Pools = api.BalancerVIP, api.ProviderOpenStack, []api.Pool{{Count: 1}}
 	cluster.Default()
@@ -63,9 +64,13 @@ func describeNode(t *testing.T, state NodeState) string {
 		addresses := engine.Known([]netip.Addr{netip.AddrFrom4([4]byte{10, 0, 0, byte(10 + i)})})
 		in.Nodes = append(in.Nodes, &Node{Name: cluster.NodeName("cp", i), Pool: cluster.Spec.AllPools()[0], Addresses: addresses})
 	}
-	p, n := newPlanner(new(engine.Graph), in), in.Nodes[0]
-	l := &Link{Machine: facts.Machine{Name: n.Name, Addresses: n.Addresses.Get(), ProviderID: "openstack:///UUID"}, State: state}
+	n := in.Nodes[0]
+	return newPlanner(new(engine.Graph), in), &Link{Machine: facts.Machine{Name: n.Name, Addresses: n.Addresses.Get(), ProviderID: "openstack:///UUID"}, State: state}
+}
 
+func describeNode(t *testing.T, state NodeState) string {
+	p, l := samplePlanner(t, state)
+	n := p.Nodes[0]
 	var text strings.Builder
 	section := func(name, content string) { fmt.Fprintf(&text, "==> %s\n%s\n", name, content) }
 	section("the system", p.systemScript(l).String())
