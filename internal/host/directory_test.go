@@ -100,6 +100,22 @@ func TestSSHConfig(t *testing.T) {
 	}
 }
 
+func TestSSHConfigIsReadForTheFilesUserAndPort(t *testing.T) {
+	if _, err := exec.LookPath("ssh"); err != nil {
+		t.Skip("ssh is not installed")
+	}
+	newHome(t)
+	t.Chdir(t.TempDir())
+	port := sshtest.Door(t, sshtest.NewKey(t), "ann")
+	must(t, os.Rename(UserFile("id_ed25519"), UserFile("work")))
+	config := fmt.Sprintf("UserKnownHostsFile none\nMatch user ann exec \"test %%p = %d\"\n IdentityFile ~/.ssh/work\n", port)
+	must(t, os.WriteFile(UserFile("config"), []byte(config), 0o600))
+	must(t, logIn(t, Login{Name: "127.0.0.1", User: "ann", Port: port}, true))
+	if written, _ := os.ReadDir("."); len(written) > 0 {
+		t.Errorf("the host's key was noted in %v", written)
+	}
+}
+
 func TestParseHop(t *testing.T) {
 	for hop, want := range map[string]Login{
 		"gate": {Name: "gate"}, "ann@gate:2222": {Name: "gate", User: "ann", Port: 2222}, "ssh://a@b@gate": {Name: "gate", User: "a@b"},

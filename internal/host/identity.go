@@ -3,14 +3,12 @@ package host
 import (
 	"errors"
 	"fmt"
-	"net"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 
 	"golang.org/x/crypto/ssh"
-	"golang.org/x/crypto/ssh/agent"
 )
 
 // ErrNoIdentity says that the user has no SSH key at all.
@@ -83,34 +81,31 @@ func (i *Identities) Prefer(authorizedKeys []string) bool {
 	return found
 }
 
+// loadKey turns to the agent, as ssh does, for a key that has a passphrase, is on a token, or is named by its public half.
 func loadKey(file string) (ssh.Signer, error) {
-	pem, err := os.ReadFile(file)
+	content, err := os.ReadFile(file)
 	if err != nil {
 		return nil, fmt.Errorf("reading the SSH key: %w", err)
 	}
-	signer, err := ssh.ParsePrivateKey(pem)
-	if locked, ok := errors.AsType[*ssh.PassphraseMissingError](err); ok {
-		if locked.PublicKey != nil {
-			if signer := holder(agentSigners(), locked.PublicKey); signer != nil {
-				return signer, nil
-			}
+	signer, err := ssh.ParsePrivateKey(content)
+	if err == nil {
+		return signer, nil
+	}
+	beside, _ := os.ReadFile(file + ".pub")
+	public, _, _, _, _ := ssh.ParseAuthorizedKey(slices.Concat(content, []byte("\n"), beside)) // nil if neither has one
+	locked, isLocked := errors.AsType[*ssh.PassphraseMissingError](err)
+	if isLocked && locked.PublicKey != nil {
+		public = locked.PublicKey
+	}
+	if public != nil {
+		if signer := holder(agentSigners(), public); signer != nil {
+			return signer, nil
 		}
+	}
+	if isLocked {
 		return nil, fmt.Errorf("the SSH key %s has a passphrase: give it to the agent with ssh-add", file)
 	}
-	if err != nil {
-		return nil, fmt.Errorf("%s is not a private SSH key: %w", file, err)
-	}
-	return signer, nil
-}
-
-// agentSigners leaves its connection open, for the signers to use.
-func agentSigners() []ssh.Signer {
-	conn, err := net.Dial("unix", os.Getenv("SSH_AUTH_SOCK"))
-	if err != nil {
-		return nil
-	}
-	signers, _ := agent.NewClient(conn).Signers() // a broken agent is as good as none
-	return signers
+	return nil, fmt.Errorf("%s is not a private SSH key that can be read, nor one in the agent: %w", file, err)
 }
 
 func signsFor(key ssh.PublicKey) func(ssh.Signer) bool {

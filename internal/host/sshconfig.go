@@ -54,7 +54,14 @@ func askSSH(ctx context.Context, l Login, defaults settings) (string, error) {
 	if err := errors.Join(err, file.Close()); err != nil {
 		return "", err
 	}
-	printed, err := exec.CommandContext(ctx, "ssh", "-G", "-F", file.Name(), "--", l.Name).Output()
+	args := []string{"-G", "-F", file.Name()}
+	if l.User != "" { // A Match may depend on these two.
+		args = append(args, "-l", l.User)
+	}
+	if l.Port != 0 {
+		args = append(args, "-p", strconv.Itoa(l.Port))
+	}
+	printed, err := exec.CommandContext(ctx, "ssh", append(args, "--", l.Name)...).Output()
 	if failed, ok := errors.AsType[*exec.ExitError](err); ok {
 		err = errors.New(strings.TrimSpace(string(failed.Stderr)))
 	}
@@ -73,6 +80,8 @@ func (s *settings) read(printed string) {
 			*single[key] = value
 		case key == "identityfile":
 			s.identityFiles = append(s.identityFiles, home.Expand(value, dir))
+		case key == "userknownhostsfile" && value == "none":
+			s.knownHosts = []string{os.DevNull}
 		case key == "userknownhostsfile" && value != s.knownHosts[0]: // ours may hold a space
 			s.knownHosts = nil
 			for file := range strings.FieldsSeq(value) {
