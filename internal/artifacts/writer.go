@@ -16,6 +16,7 @@ import (
 	v1 "github.com/google/go-containerregistry/pkg/v1"
 
 	"kubestead/internal/versions"
+	"kubestead/internal/wholefile"
 )
 
 // Writer makes a bundle. Members can be added concurrently; they wait in a directory
@@ -29,8 +30,8 @@ type Writer struct {
 
 // NewWriter starts a bundle. The caller must Close it.
 func NewWriter(output string, c versions.Components, architectures []string) (*Writer, error) {
-	if info, err := os.Stat(output); err == nil && !info.Mode().IsRegular() {
-		return nil, fmt.Errorf("cannot write the bundle to %s: it is not a regular file; name a file", output)
+	if err := wholefile.Check(output); err != nil {
+		return nil, fmt.Errorf("cannot write the bundle: %w", err)
 	}
 	staging, err := os.MkdirTemp(filepath.Dir(output), "."+filepath.Base(output)+".partial-")
 	if err != nil {

@@ -10,6 +10,7 @@ import (
 
 	"kubestead/internal/backup"
 	"kubestead/internal/cluster"
+	"kubestead/internal/wholefile"
 )
 
 func newBackupCommand(a *app) *cobra.Command {
@@ -32,6 +33,9 @@ func newBackupCommand(a *app) *cobra.Command {
 	var keys []string
 	command.Flags().StringArrayVar(&keys, "recipient", nil, "an age or SSH public `KEY`, or a file of them; may be repeated")
 	command.PreRunE = func(*cobra.Command, []string) error {
+		if err := wholefile.Check(file); err != nil {
+			return usagef("--to: %v", err)
+		}
 		for _, key := range keys {
 			more, err := backup.ParseRecipients(key)
 			if err != nil {

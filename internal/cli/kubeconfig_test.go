@@ -1,29 +1,70 @@
 package cli
 
 import (
+	"errors"
+	"fmt"
 	"os"
 	"path/filepath"
 	"testing"
 
+	"golang.org/x/sync/errgroup"
 	"k8s.io/client-go/tools/clientcmd"
 	config "k8s.io/client-go/tools/clientcmd/api"
 )
 
+func kubeconfigOf(cluster, user string) *config.Config {
+	return &config.Config{
+		Clusters: map[string]*config.Cluster{cluster: {Server: "https://" + cluster}}, AuthInfos: map[string]*config.AuthInfo{user: {Token: "a"}},
+		Contexts: map[string]*config.Context{cluster: {Cluster: cluster, AuthInfo: user}}, CurrentContext: cluster,
+	}
+}
+
+// A play's forks write their clusters to one file.
+func TestMergesAtTheSameTimeAllLast(t *testing.T) {
+	const clusters = 8
+	path := filepath.Join(t.TempDir(), "config")
+	var merges errgroup.Group
+	for i := range clusters {
+		merges.Go(func() error {
+			return mergeKubeconfig(kubeconfigOf(fmt.Sprint("demo", i), fmt.Sprint("admin", i)), path)
+		})
+	}
+	if err := merges.Wait(); err != nil {
+		t.Fatal(err)
+	}
+	if all, err := clientcmd.LoadFromFile(path); err != nil || len(all.Clusters) != clusters {
+		t.Errorf("got %+v (%v)", all, err)
+	}
+	if files, _ := os.ReadDir(filepath.Dir(path)); len(files) != 1 {
+		t.Errorf("the directory has %v", files)
+	}
+}
+
+func TestMergingKeepsALinkToTheFile(t *testing.T) {
+	t.Chdir(t.TempDir())
+	if err := os.Symlink("dotfile", "config"); err != nil {
+		t.Fatal(err)
+	}
+	if mergeKubeconfig(kubeconfigOf("demo", "demo-admin"), "config") == nil {
+		t.Error("a link to nothing was replaced")
+	}
+	if err := errors.Join(os.WriteFile("dotfile", nil, 0o600), mergeKubeconfig(kubeconfigOf("demo", "demo-admin"), "config")); err != nil {
+		t.Fatal(err)
+	}
+	if all, err := clientcmd.LoadFromFile("dotfile"); err != nil || all.CurrentContext != "demo" {
+		t.Errorf("got %+v (%v)", all, err)
+	}
+}
+
 func TestMergingKeepsOtherClustersAndClosesTheFile(t *testing.T) {
-	of := func(cluster, user string) *config.Config {
-		return &config.Config{
-			Clusters: map[string]*config.Cluster{cluster: {Server: "https://" + cluster}}, AuthInfos: map[string]*config.AuthInfo{user: {Token: "a"}},
-			Contexts: map[string]*config.Context{cluster: {Cluster: cluster, AuthInfo: user}}, CurrentContext: cluster,
-		}
-	}
 	path := filepath.Join(t.TempDir(), ".kube", "config")
-	if err := mergeKubeconfig(of("theirs", "ann"), path); err != nil || os.Chmod(path, 0o644) != nil {
+	if err := mergeKubeconfig(kubeconfigOf("theirs", "ann"), path); err != nil || os.Chmod(path, 0o644) != nil {
 		t.Fatal(err)
 	}
-	if err := mergeKubeconfig(of("demo", "demo-admin"), path); err != nil {
+	if err := mergeKubeconfig(kubeconfigOf("demo", "demo-admin"), path); err != nil {
 		t.Fatal(err)
 	}
-	if mergeKubeconfig(of("theirs", "theirs-admin"), path) == nil {
+	if mergeKubeconfig(kubeconfigOf("theirs", "theirs-admin"), path) == nil {
 		t.Error("a context of the user's was replaced")
 	}
 	all, err := clientcmd.LoadFromFile(path)

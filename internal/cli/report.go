@@ -23,8 +23,8 @@ func (a *app) statusWithReport(ctx context.Context, path string) error {
 	if err := a.load(); err != nil {
 		return err
 	}
-	if info, err := os.Lstat(path); path == "-" || err == nil && !info.Mode().IsRegular() {
-		return usagef("--report takes a regular file, and %s is not one", path)
+	if err := wholefile.Check(path); err != nil {
+		return usagef("--report: %v", err)
 	}
 	var report *cluster.Report
 	var status *cluster.Status

@@ -3,13 +3,26 @@ package wholefile
 
 import (
 	"errors"
+	"fmt"
 	"io"
 	"os"
 	"path/filepath"
 )
 
-// Write leaves the mode 0600, whatever was at the path. It calls fill only if the directory can be written.
+// Check refuses a path that names something other than a regular file. To rename a file over
+// /dev/null or /dev/stdout, as root may, would break the machine and deliver nothing.
+func Check(path string) error {
+	if info, err := os.Lstat(path); path == "-" || err == nil && !info.Mode().IsRegular() {
+		return fmt.Errorf("%s is not a regular file; name one, and not a link, a directory or a device", path)
+	}
+	return nil
+}
+
+// Write leaves the mode 0600, whatever the file had. It calls fill only if the path passes Check, and its directory can be written.
 func Write(path string, fill func(io.Writer) error) error {
+	if err := Check(path); err != nil {
+		return err
+	}
 	draft, err := os.CreateTemp(filepath.Dir(path), "."+filepath.Base(path)+".*")
 	if err != nil {
 		return err
