@@ -91,6 +91,24 @@ func TestHooks(t *testing.T) {
 	w.expect(releaseOf(c), "update helm.default.a it was not finished", "PATCH shop", "DELETE after", "PATCH after")
 }
 
+func TestAHookThatAsksToBeClearedAwayIsFirstSeenToSucceed(t *testing.T) {
+	w := newWorld(t)
+	c := api.Chart{Values: map[string]any{"ends": "Failed"}, Chart: w.chart(objects("ConfigMap shop") + `---
+apiVersion: batch/v1
+kind: Job
+metadata: {name: migrate, labels: {ends: {{ .Values.ends }} }, annotations: {helm.sh/hook: pre-install}}
+spec: {ttlSecondsAfterFinished: 0}
+`)}
+	wantError(t, w.apply(releaseOf(c)), "the hook Job migrate: it failed")
+	if w.named("migrate") == nil || w.named("shop") != nil {
+		t.Errorf("after the failure, the writes are %q", w.writes)
+	}
+	c.Values["ends"] = "Complete"
+	if err := w.apply(releaseOf(c)); err != nil || w.named("migrate") != nil || w.named("shop") == nil {
+		t.Errorf("got %v, and the writes %q", err, w.writes)
+	}
+}
+
 func TestBadChartsAreRefusedWhilePlanning(t *testing.T) {
 	for want, file := range map[string][2]string{
 		"needs Kubernetes <1.30":     {"Chart.yaml", chartHead + "1.0.0\nkubeVersion: <1.30"},

@@ -8,6 +8,8 @@ import (
 	"strconv"
 	"strings"
 
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
 	"kubestead/internal/engine"
 	"kubestead/internal/kubeclient"
 )
@@ -81,13 +83,23 @@ func runHook(ctx context.Context, c *kubeclient.Client, hook *kubeclient.Object)
 		}
 		return cmp.Or(c.Remove(ctx, at), engine.NotYet("an earlier %s is ending", ref))
 	})
-	if err == nil {
-		err = applyAll(ctx, c, []*kubeclient.Object{hook})
-	}
 	if err != nil {
 		return err
 	}
-	return engine.Await(ctx, rolloutTime, func(ctx context.Context) error { return ended(ctx, c, at, ref) })
+	// A Job that is cleared away as it ends would take its failure with it, so it gets that setting once it has succeeded.
+	const ttlField = "ttlSecondsAfterFinished"
+	ttl, _, _ := unstructured.NestedFieldNoCopy(hook.Object, "spec", ttlField)
+	hook = hook.DeepCopy()
+	unstructured.RemoveNestedField(hook.Object, "spec", ttlField)
+	if err := applyAll(ctx, c, []*kubeclient.Object{hook}); err != nil {
+		return err
+	}
+	return engine.Await(ctx, rolloutTime, func(ctx context.Context) error {
+		if err := ended(ctx, c, at, ref); err != nil || ttl == nil {
+			return err
+		}
+		return kubeclient.IgnoreNotFound(c.Merge(ctx, at, map[string]any{"spec": map[string]any{ttlField: ttl}}))
+	})
 }
 
 // ended gives a Passing error while a Job or a Pod runs, and a final one if it has failed.
@@ -98,7 +110,7 @@ func ended(ctx context.Context, c *kubeclient.Client, at string, ref kubeclient.
 			Conditions []struct{ Type, Status string }
 		}
 	}](ctx, at)
-	if found == nil || err != nil { // a Job may ask to be cleared away as it ends
+	if found == nil || err != nil { // as in Helm, one that has been deleted counts as done
 		return err
 	}
 	states := []string{found.Status.Phase}

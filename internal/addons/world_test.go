@@ -119,7 +119,9 @@ func (w *world) answer(method, at, body string) (any, int) {
 	case method != http.MethodGet && name == w.refused:
 		return nil, http.StatusForbidden
 	case method == http.MethodPatch:
-		w.put(at, body)
+		if w.put(at, body); strings.Contains(body, `"ttlSecondsAfterFinished":0`) { // its Job has ended already
+			defer delete(w.objects, at)
+		}
 	case w.objects[at] == nil:
 		return nil, http.StatusNotFound
 	case method == http.MethodDelete:

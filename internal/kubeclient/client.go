@@ -142,7 +142,7 @@ func (c *Client) Merge(ctx context.Context, path string, patch any) error {
 // Delete removes the object at path, if there is one, with no grace period. Remove is the gentle way.
 func (c *Client) Delete(ctx context.Context, path string) error {
 	_, err := send(ctx, c.rest.Delete().AbsPath(path).Param("gracePeriodSeconds", "0"))
-	return ignoreNotFound(err)
+	return IgnoreNotFound(err)
 }
 
 func send(ctx context.Context, request *rest.Request) ([]byte, error) {
@@ -175,7 +175,7 @@ func classify(err error) error {
 func (c *Client) Metadata(ctx context.Context, path string) (*metav1.ObjectMeta, error) {
 	body, err := send(ctx, c.rest.Get().AbsPath(path).SetHeader("Accept", "application/json;as=PartialObjectMetadata;g=meta.k8s.io;v=v1,application/json"))
 	if err != nil {
-		return nil, ignoreNotFound(err)
+		return nil, IgnoreNotFound(err)
 	}
 	var object metav1.PartialObjectMetadata
 	return &object.ObjectMeta, json.Unmarshal(body, &object)
@@ -184,10 +184,11 @@ func (c *Client) Metadata(ctx context.Context, path string) (*metav1.ObjectMeta,
 // Remove deletes the object at path, if there is one, as kubectl does: its pods go too, and get time to end.
 func (c *Client) Remove(ctx context.Context, path string) error {
 	_, err := send(ctx, c.rest.Delete().AbsPath(path).Param("propagationPolicy", string(metav1.DeletePropagationBackground)))
-	return ignoreNotFound(err)
+	return IgnoreNotFound(err)
 }
 
-func ignoreNotFound(err error) error {
+// IgnoreNotFound is for calls to which an absent object is as good as success.
+func IgnoreNotFound(err error) error {
 	if apierrors.IsNotFound(err) {
 		return nil
 	}
