@@ -6,6 +6,7 @@ import (
 	"crypto/ed25519"
 	"encoding/json"
 	"fmt"
+	"io"
 	"maps"
 	"net"
 	"net/http"
@@ -128,6 +129,7 @@ type running struct {
 	*desk
 	command *exec.Cmd
 	stdout  strings.Builder
+	pipe    io.Closer
 	stderr  *bufio.Scanner
 	said    string
 }
@@ -138,7 +140,7 @@ func (d *desk) start(line string) *running {
 	r.command.Env = []string{"HOME=" + d.dir, "OS_CLIENT_CONFIG_FILE=" + filepath.Join(d.dir, "clouds.yaml")}
 	stderr, err := r.command.StderrPipe()
 	d.check(err)
-	r.stderr = bufio.NewScanner(stderr)
+	r.pipe, r.stderr = stderr, bufio.NewScanner(stderr)
 	d.check(r.command.Start())
 	return r
 }

@@ -5,8 +5,10 @@ import (
 	"fmt"
 	"net/http"
 	"os"
+	"os/signal"
 	"strings"
 	"sync"
+	"syscall"
 	"testing"
 	"time"
 
@@ -61,6 +63,22 @@ func TestSecondRunIsRefusedOrWaits(t *testing.T) {
 	second.finish(0, `"changes": []`)
 	d.equal("servers", d.named("server"), allServers)
 	d.equal("groups", strings.Contains(d.named("security-group"), "lock"), false)
+}
+
+// Ctrl-C ends the tee of `apply 2>&1 | tee log` too, and a terminal that hangs up takes no more output.
+func TestARunThatLosesItsReaderStillFreesTheLock(t *testing.T) {
+	signal.Notify(make(chan os.Signal, 1), syscall.SIGHUP) // or the program would inherit a nohup around the tests
+	for _, end := range []os.Signal{os.Interrupt, syscall.SIGHUP} {
+		t.Run(end.String(), func(t *testing.T) {
+			d := newDesk(t, cloudsim.Latency{ServerBoot: 20 * time.Minute})
+			r, letGo := d.startHeldUp(apply, http.MethodPost, "/servers")
+			d.check(r.pipe.Close())
+			d.check(r.command.Process.Signal(end))
+			letGo()
+			r.finish(1)
+			d.equal("a lock is left", strings.Contains(d.named("security-group"), "lock"), false)
+		})
+	}
 }
 
 func TestDeadHoldersLockExpires(t *testing.T) {

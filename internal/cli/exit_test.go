@@ -2,6 +2,7 @@ package cli
 
 import (
 	"errors"
+	"io"
 	"os"
 	"strings"
 	"testing"
@@ -55,6 +56,19 @@ func TestNoFlagIsIgnored(t *testing.T) {
 	expectOutput(t, exitUsage, "list -f cluster.yaml --region Other", "a file names its own cloud")
 	for _, command := range []string{"list", "bundle", "destroy --cluster demo --yes"} {
 		expectOutput(t, exitUsage, command+" --patch absent.yaml", "absent.yaml")
+	}
+}
+
+func TestAResultThatCannotBeWrittenIsAFailure(t *testing.T) {
+	newcomer(t)
+	expectOutput(t, 0, initLine)
+	gone, stdout := io.Pipe()
+	gone.CloseWithError(errors.New("the disk is full"))
+	for _, line := range []string{"plan", "plan -o svg", "plan -o json"} {
+		var said strings.Builder
+		if code := Main(t.Context(), strings.Fields(line), nil, stdout, &said); code != exitFailed || !strings.Contains(said.String(), "the disk is full") {
+			t.Errorf("%s: exit %d: %s", line, code, &said)
+		}
 	}
 }
 

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"bufio"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -30,14 +31,19 @@ func (a *app) addOutputFlag(flags *pflag.FlagSet, formats ...string) {
 
 // result prints a value as JSON if that was asked for, and otherwise calls text.
 func (a *app) result(value any, text func(io.Writer)) error {
-	if a.output != "json" {
+	switch {
+	case a.output == "json":
+		encoder := json.NewEncoder(a.stdout)
+		encoder.SetIndent("", "  ")
+		encoder.SetEscapeHTML(false)
+		return encoder.Encode(value)
+	case ui.IsTerminal(a.stdout): // text asks it for its width
 		text(a.stdout)
 		return nil
 	}
-	encoder := json.NewEncoder(a.stdout)
-	encoder.SetIndent("", "  ")
-	encoder.SetEscapeHTML(false)
-	return encoder.Encode(value)
+	buffer := bufio.NewWriter(a.stdout) // It keeps the first error.
+	text(buffer)
+	return buffer.Flush()
 }
 
 func (a *app) note(format string, args ...any) { sayf(a.stderr, format, args...) }
