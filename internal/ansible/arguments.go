@@ -2,17 +2,16 @@ package ansible
 
 import (
 	"bytes"
-	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"maps"
-	"net/netip"
 	"regexp"
 	"slices"
 	"strings"
 
 	"kubestead/api"
+	"kubestead/internal/formats/magnum"
 	"kubestead/internal/suggest"
 	"kubestead/internal/yamldoc"
 )
@@ -182,7 +181,7 @@ func dict(n *yamldoc.Node) (*yamldoc.Node, error) {
 	return nil, errors.New("must be a dictionary")
 }
 
-// labels takes a map, or k:v,k:v. A value may hold colons and commas, and k=v works as in the openstack command.
+// labels takes a map, or text that holds one as JSON or as pairs.
 func labels(n *yamldoc.Node) (*yamldoc.Node, error) {
 	body := strings.TrimSpace(n.Text)
 	switch {
@@ -191,29 +190,7 @@ func labels(n *yamldoc.Node) (*yamldoc.Node, error) {
 	case body == "":
 		return nil, nil
 	}
-	pair, pairs := regexp.MustCompile(`(?s)^\s*([A-Za-z][\w.-]*)\s*([:=])\s*(.*)$`), newMap()
-	var separator string
-	for part := range strings.SplitSeq(body, ",") {
-		switch found := pair.FindStringSubmatch(part); {
-		case found != nil && !strings.HasPrefix(found[3], "//") && !isAddress(part):
-			if separator = cmp.Or(separator, found[2]); found[2] != separator {
-				return nil, fmt.Errorf("has keys that end in : and in =, so %q may be a label or part of the value before it; give a dictionary", found[1])
-			}
-			put(pairs, found[1], text(found[3]))
-		case len(pairs.Fields) == 0:
-			return nil, errors.New("must be a dictionary, or text of the form key:value,key:value")
-		default:
-			pairs.Fields[len(pairs.Fields)-1].Value.Text += "," + part
-		}
-	}
-	return pairs, nil
-}
-
-// isAddress tells an IPv6 address or range in a list from a key and a value.
-func isAddress(part string) bool {
-	address, _, _ := strings.Cut(strings.TrimSpace(part), "/")
-	_, err := netip.ParseAddr(address)
-	return err == nil
+	return magnum.SplitLabels(n)
 }
 
 // listOf reads each item of a list.

@@ -60,6 +60,13 @@ func TestMagnumLabelsAsOneText(t *testing.T) {
 		wantFields(t, d, "kubernetes.version = \"1.34.3\"\napi.allowedCIDRs = [\"192.0.2.0/24\", \"2001:db8::/32\"]")
 		wantNotes(t, d, "labels.other: ignored")
 	}
+	// If this were lost, the API would be open to all.
+	d := draftOf(t, leastTemplate+`, labels: "other=x , master_lb_allowed_cidrs=2001:db8::/32,fd00:1:2:3:4:5:6:7/128,"}`)
+	wantFields(t, d, `api.allowedCIDRs = ["2001:db8::/32", "fd00:1:2:3:4:5:6:7/128"]`)
+	refusals{
+		"a:b => no_proxy=a,host:5000": `in:1:101: labels: has keys that end in : and in =, so "host" may be`,
+		"a:b => nonsense":             "in:1:101: labels: must be a dictionary",
+	}.check(t, leastTemplate+`, labels: "a:b"}`)
 }
 
 func TestAMagnumClusterIsLaidOverItsTemplate(t *testing.T) {

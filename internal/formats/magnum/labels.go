@@ -24,27 +24,18 @@ func (c *importer) readLabels() {
 	c.labels[1].IfUnread("the cluster has its own")
 }
 
-// asMap reads labels that are one text: k:v,k:v as for Ansible, or k=v,k=v as for the openstack command.
+// asMap expands labels that are one text.
 func asMap(labels *foreign.Value) *foreign.Value {
 	if labels.Node().String() == "" {
 		return labels
 	}
-	tree := &yamldoc.Node{Kind: yamldoc.Map}
-	var values [][]string
-	for _, piece := range labels.Texts() {
-		switch end := strings.IndexAny(piece, ":="); {
-		case end > 0 && !strings.Contains(piece[:end], "/") && !strings.Contains(piece, "::"):
-			tree.Fields = append(tree.Fields, yamldoc.Field{Key: strings.TrimSpace(piece[:end])})
-			values = append(values, []string{strings.TrimSpace(piece[end+1:])})
-		case len(values) > 0: // The comma was inside a value.
-			values[len(values)-1] = append(values[len(values)-1], piece)
-		default:
-			labels.Refuse("takes a map, or a text such as key:value,key:value")
-			return labels
-		}
+	if len(labels.Texts()) == 0 { // It is blank, or has been refused as a placeholder.
+		return labels.Expand(&yamldoc.Node{Kind: yamldoc.Map})
 	}
-	for i, pieces := range values {
-		tree.Fields[i].Value = &yamldoc.Node{Kind: yamldoc.Scalar, Text: strings.Join(pieces, ",")}
+	tree, err := SplitLabels(labels.Node())
+	if err != nil {
+		labels.Refuse("%v", err)
+		return labels
 	}
 	return labels.Expand(tree)
 }
