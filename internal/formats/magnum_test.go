@@ -80,7 +80,7 @@ func TestAMagnumClusterIsLaidOverItsTemplate(t *testing.T) {
 	d = draftOf(t, `- hosts: localhost
   tasks:
     - {name: a task, openstack.cloud.coe_cluster_template: `+leastTemplate+`}, register: made}
-    - openstack.cloud.coe_cluster: {name: played, cluster_template_id: "{{ made.cluster_template.id }}", node_count: 7}`)
+    - kubestead.cloud.coe_cluster: {name: played, cluster_template_id: "{{ made.cluster_template.id }}", node_count: 7}`)
 	wantFields(t, d, "pools.0.count = 7\npools.0.flavor = \"small\"")
 	wantNotes(t, d, "[0].tasks[0].register: ignored")
 

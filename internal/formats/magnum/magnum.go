@@ -93,7 +93,10 @@ func (f *found) search(o object) {
 }
 
 func holdsObjects(key string) bool {
-	module := strings.TrimPrefix(strings.TrimPrefix(key, "openstack.cloud."), "os_")
+	module := key
+	for _, prefix := range []string{"openstack.cloud.", "kubestead.cloud.", "os_"} {
+		module = strings.TrimPrefix(module, prefix)
+	}
 	return module == "coe_cluster_template" || module == "coe_cluster" || key == "tasks" || key == "clustertemplates"
 }
 
