@@ -20,7 +20,7 @@ func checkCommandLine(t *testing.T, line string) {
 	if end := strings.IndexAny(line, "#>|)&;"); end >= 0 {
 		line = line[:end]
 	}
-	command, args, err := Commands().Find(Arguments(append([]string{"kubestead"}, strings.Fields(line)...)))
+	command, args, err := Commands().Find(arguments(append([]string{"kubestead"}, strings.Fields(line)...)))
 	if err == nil {
 		err = command.ParseFlags(args)
 	}

@@ -8,10 +8,8 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"os/signal"
 	"path/filepath"
 	"sync"
-	"syscall"
 
 	"github.com/spf13/cobra"
 
@@ -23,7 +21,7 @@ import (
 // watch shows the events under the context that it returns, and logs them as
 // JSON lines, in place of the last run's of that name. stop prints where the time went.
 func (a *app) watch(ctx context.Context, name string) (_ context.Context, stop func()) {
-	outlastReaders()
+	a.outlastReaders()
 	progress := ui.NewProgress(a.stderr)
 	recorder := new(trace.Recorder)
 	a.recorder = recorder
@@ -50,10 +48,6 @@ func (a *app) watch(ctx context.Context, name string) (_ context.Context, stop f
 			}
 		}
 }
-
-// outlastReaders makes a write to a closed pipe fail, where it would kill a run that holds a cluster's lock.
-// To ignore the signal would pass that on to git and ssh.
-func outlastReaders() { signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE) }
 
 // createLog returns nil where no log can be kept, which is no reason to stop a run.
 func (a *app) createLog(name string) io.WriteCloser {

@@ -18,6 +18,8 @@ import (
 type app struct {
 	stdin          io.Reader
 	stdout, stderr io.Writer
+	// outlastReaders makes a write to a closed pipe fail, where it would kill a run that holds a cluster's lock.
+	outlastReaders func()
 
 	source            formats.Source
 	output            string
@@ -41,13 +43,19 @@ type runFunc = func(*cobra.Command, []string) error
 
 // Main runs the program and returns its exit code.
 func Main(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.Writer) int {
+	return newApp(stdin, stdout, stderr).execute(ctx, args)
+}
+
+func newApp(stdin io.Reader, stdout, stderr io.Writer) *app {
+	return &app{stdin: stdin, stdout: stdout, stderr: stderr, outlastReaders: func() {}, source: formats.Source{Stdin: stdin}, output: "text"}
+}
+
+func (a *app) execute(ctx context.Context, args []string) int {
 	klog.SetLogger(logr.Discard()) // client-go's failures reach us as errors too
-	a := &app{stdin: stdin, stdout: stdout, stderr: stderr, output: "text"}
-	a.source.Stdin = stdin
 	root := newRootCommand(a)
 	root.SetArgs(args)
-	root.SetOut(stdout)
-	root.SetErr(stderr)
+	root.SetOut(a.stdout)
+	root.SetErr(a.stderr)
 	command, err := root.ExecuteContextC(ctx)
 	return a.finish(ctx, command, err)
 }

@@ -18,8 +18,8 @@ import (
 // generatorFlags are those that the SiteConfig generator took with one dash.
 var generatorFlags = []string{"manifestPath", "extraManifestOnly", "stopOnError", "outPath", "no-builtin-manifests"}
 
-// Arguments turns a process's arguments into Main's. Called as SiteConfig, the program is `site render`.
-func Arguments(argv []string) []string {
+// arguments turns a process's into Main's. Called as SiteConfig, the program is `site render`.
+func arguments(argv []string) []string {
 	args := slices.Clone(argv[1:])
 	if filepath.Base(argv[0]) == ztp.Kind {
 		args = append([]string{"site", "render"}, args...)

@@ -32,7 +32,7 @@ cluster is ever deleted.`,
 			if err := o.Validate(); err != nil {
 				return usageError{err}
 			}
-			outlastReaders()
+			a.outlastReaders()
 			return fleet.Sync(command.Context(), o)
 		},
 	}
