@@ -1,6 +1,7 @@
 package host
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -25,19 +26,13 @@ type settings struct {
 // settingsFor has ssh itself read ~/.ssh/config, since nothing else knows all of
 // Match and Include. defaultUser is taken if neither the login nor that file has one.
 func settingsFor(ctx context.Context, l Login, defaultUser string) (settings, error) {
-	s := settings{hostname: l.Name, user: defaultUser, port: "22", knownHosts: []string{UserFile("known_hosts")}}
+	s := settings{hostname: l.Name, user: cmp.Or(l.User, defaultUser), port: strconv.Itoa(cmp.Or(l.Port, 22)), knownHosts: []string{UserFile("known_hosts")}}
 	if _, err := os.Stat(UserFile("config")); err == nil {
 		printed, err := askSSH(ctx, l, s)
 		if err != nil {
 			return s, fmt.Errorf("reading %s with `ssh -G`: %w", UserFile("config"), err)
 		}
 		s.read(printed)
-	}
-	if l.User != "" {
-		s.user = l.User
-	}
-	if l.Port != 0 {
-		s.port = strconv.Itoa(l.Port)
 	}
 	s.knownHosts = append(s.knownHosts, "/etc/ssh/ssh_known_hosts")
 	return s, nil
@@ -55,7 +50,7 @@ func askSSH(ctx context.Context, l Login, defaults settings) (string, error) {
 		return "", err
 	}
 	args := []string{"-G", "-F", file.Name()}
-	if l.User != "" { // A Match may depend on these two.
+	if l.User != "" { // These two win over the file, and a Match may depend on them.
 		args = append(args, "-l", l.User)
 	}
 	if l.Port != 0 {

@@ -120,10 +120,7 @@ func evictPod(ctx context.Context, c *kubeclient.Client, pod corev1.Pod) (held s
 	if cause, ok := apierrors.StatusCause(err, "DisruptionBudget"); ok {
 		return cause.Message, nil
 	}
-	if apierrors.IsNotFound(err) {
-		return "", nil
-	}
-	return "", err
+	return "", kubeclient.IgnoreNotFound(err)
 }
 
 // podsToMove leaves out those that belong to the node, and those that have ended.
