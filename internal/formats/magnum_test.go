@@ -77,12 +77,14 @@ func TestAMagnumClusterIsLaidOverItsTemplate(t *testing.T) {
 	wantNotes(t, d, "flavor_id: ignored: the cluster has its own", "labels: ignored: the cluster has labels of its own")
 	wantFields(t, draftOf(t, own+"merge_labels: true"), "pools.0.zones = [\"az2\"]\nkubernetes.version = \"1.34.3\"")
 
-	d = draftOf(t, `- hosts: localhost
+	for _, collection := range []string{"openstack.cloud", "kubestead.cloud"} {
+		d = draftOf(t, `- hosts: localhost
   tasks:
     - {name: a task, openstack.cloud.coe_cluster_template: `+leastTemplate+`}, register: made}
-    - kubestead.cloud.coe_cluster: {name: played, cluster_template_id: "{{ made.cluster_template.id }}", node_count: 7}`)
-	wantFields(t, d, "pools.0.count = 7\npools.0.flavor = \"small\"")
-	wantNotes(t, d, "[0].tasks[0].register: ignored")
+    - `+collection+`.coe_cluster: {name: played, cluster_template_id: "{{ made.cluster_template.id }}", node_count: 7}`)
+		wantFields(t, d, "pools.0.count = 7\npools.0.flavor = \"small\"")
+		wantNotes(t, d, "[0].tasks[0].register: ignored")
+	}
 
 	file, err := Read(Source{File: "in", Text: `{"clustertemplates": [` + leastTemplate + "}, " + changed(t, leastTemplate, "t,", "u,") + "}]}"})
 	if err != nil || !slices.Equal(file.Clusters(), []string{"t", "u"}) {
